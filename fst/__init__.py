@@ -1,0 +1,1 @@
+"""Weighted finite-state machines. This package knows nothing of frames or languages."""

@@ -1,0 +1,56 @@
+"""How kernels are compiled and cached."""
+
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@functools.cache
+def cache_folder() -> str | None:
+    """A writable folder for the kernels of this exact source, or None if there is none.
+
+    numba notices changes only in a kernel's own file, not in the helpers and constants that it
+    takes from others. So the folder is named after every file that holds a kernel.
+    """
+    digest = hashlib.sha256(sys.version.encode())
+    root = Path(__file__).parent.parent
+    for path in sorted([*root.glob("fst/*.py"), *root.glob("slu/**/*.py")]):
+        source = path.read_bytes()
+        if b"fst.jit" in source or b"NamedTuple" in source:
+            digest.update(source)
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("wfst-slu")
+    folder = Path(base) / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return str(folder) if os.access(folder, os.W_OK) else None
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    folder, config = cache_folder(), cast(Any, numba.config)
+    previous, config.CACHE_DIR = config.CACHE_DIR, folder or ""
+    try:
+        jit = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", **options)
+        return cast(Function, jit(function))
+    finally:
+        config.CACHE_DIR = previous
+
+
+def kernel(function: Function) -> Function:
+    """Compile to machine code that releases the GIL. Array reads are not bounds-checked."""
+    return _compile(function)
+
+
+def inner(function: Function) -> Function:
+    """A kernel that allocates nothing, which spares it the reference counts of its arrays."""
+    return _compile(function, _nrt=False)

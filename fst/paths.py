@@ -1,0 +1,67 @@
+"""Counting and listing the paths of an acceptor."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from fst.jit import inner, kernel
+from fst.packed import Machine
+
+
+@kernel
+def topological_order(machine: Machine) -> np.ndarray:
+    """States before those that they lead to. Any on or behind a cycle are left out."""
+    entering = np.zeros(len(machine.final), np.int64)
+    for target in machine.target:
+        entering[target] += 1
+    order, count, done = np.empty(len(entering), np.int32), 0, 0
+    for state in range(len(entering)):
+        if not entering[state]:
+            order[count], count = state, count + 1
+    while done < count:
+        for arc in range(machine.first[order[done]], machine.first[order[done] + 1]):
+            entering[machine.target[arc]] -= 1
+            if not entering[machine.target[arc]]:
+                order[count], count = machine.target[arc], count + 1
+        done += 1
+    return order[:count]
+
+
+def count_paths(machine: Machine) -> int | None:
+    """The exact number of complete paths of a connected machine, or None if it has a cycle."""
+    order = topological_order(machine)
+    if len(order) < len(machine.final):
+        return None
+    first, target = machine.first.tolist(), machine.target.tolist()
+    counts = np.isfinite(machine.final).astype(int).tolist()  # Python's integers do not overflow
+    for state in order[::-1].tolist():
+        counts[state] += sum([counts[to] for to in target[first[state] : first[state + 1]]])
+    return int(counts[0])
+
+
+@inner
+def _walk(machine: Machine, stack: np.ndarray, depth: int, out: np.ndarray) -> tuple[int, int]:
+    """Go on depth first from the arcs on the stack until `out` is full. Returns what it used."""
+    size = 0
+    while depth >= 0 and size + len(stack) < len(out):
+        state = machine.target[stack[depth - 1]] if depth else 0
+        if stack[depth] == machine.first[state + 1]:
+            depth -= 1
+            stack[max(depth, 0)] += 1
+            continue
+        state, depth = machine.target[stack[depth]], depth + 1
+        stack[depth] = machine.first[state]
+        if machine.final[state] < np.inf:
+            for level in range(depth):
+                out[size + level] = machine.ilabel[stack[level]]
+            out[size + depth], size = 0, size + depth + 1
+    return depth, size
+
+
+def all_paths(machine: Machine) -> Iterator[np.ndarray]:
+    """The non-empty paths of an acyclic, epsilon-free acceptor in batches, each ended by a 0."""
+    stack, depth = np.zeros(len(machine.final) + 1, np.int32), 0
+    while depth >= 0:
+        out = np.empty(2**16 + 2 * len(stack), np.int32)
+        depth, size = _walk(machine, stack, depth, out)
+        yield out[:size]

@@ -1,0 +1,1 @@
+"""Grammars: notations, their one syntax tree, its compiler, and matching."""

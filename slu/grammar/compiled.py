@@ -1,0 +1,48 @@
+"""A compiled grammar as a model file holds it. Nothing here needs pynini."""
+
+import numpy as np
+from msgspec import Struct
+
+from fst import network
+from fst.packed import Machine, check_indices, check_machine, require
+from slu.grammar import labels as lb
+from slu.grammar.frame_rules import FrameRules
+from slu.grammar.syntax import Preferences
+from slu.tape import Kind, Symbol
+
+# Every table of symbols begins with these.
+RESERVED = (Symbol(Kind.CLOSE), Symbol(Kind.SPELLED))
+CLOSE, SPELLED = range(2)
+
+
+class Callee(Struct, frozen=True):
+    """What a call stands for. A run-time list has a name, and no machine until it is given."""
+
+    description: str
+    list_name: str | None = None
+    letter_cost: float = 0.0
+
+
+class CompiledGrammar(Struct, frozen=True):
+    """`machine` reads keys and writes labels (see `labels.py`). The sentences start in state 0."""
+
+    machine: Machine
+    entries: np.ndarray  # the start state of each callee, or -1
+    callees: list[Callee]
+    symbols: list[Symbol]
+    language: str
+    skip: list[str]
+    preferences: Preferences
+    frame_rules: FrameRules
+    value_starts: dict[str, int]  # the start state of what each slot or unit may hold
+
+    def check(self) -> None:
+        """Raise ValueError unless kernels can follow every index."""
+        ilabels = range(network.CALL - len(self.callees) + 1, 0x110000)
+        check_machine(self.machine, ilabels, range(lb.SYMBOL + len(self.symbols)))
+        require((self.machine.cost[self.machine.ilabel <= 0] >= 0).all(), "costs")
+        states = len(self.machine.final)
+        check_indices(self.entries, -1, states, "calls")
+        require(len(self.entries) == len(self.callees), "calls")
+        require(all(0 <= state < states for state in self.value_starts.values()), "slot starts")
+        require(tuple(self.symbols[:2]) == RESERVED, "symbols")

@@ -1,0 +1,279 @@
+"""From the syntax tree to machines, with pynini."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pynini
+from msgspec.structs import replace
+
+from fst import network
+from fst.building import chain, concatenated, minimal, pack, relabelled, substituted, unpack
+from fst.packed import Machine, from_rows, side_by_side
+from slu import text as t
+from slu.errors import GrammarError
+from slu.frames import Entry
+from slu.grammar import labels as lb
+from slu.grammar import syntax as s
+from slu.grammar.compiled import CLOSE, RESERVED, Callee, CompiledGrammar
+from slu.grammar.spacing import GAP_LABELS, JOIN, single_spaced
+from slu.grammar.validation import Validator
+from slu.tape import Kind, Symbol
+
+MAX_STATES = 3_000_000
+
+
+class Compiler:
+    """Builds unweighted acceptors over the alphabet of `labels.py`; preferences are COST symbols.
+
+    So plain determinization and minimization apply, and leave no duplicate paths. The acceptors
+    that it returns are shared, and must not be changed.
+    """
+
+    def __init__(self, grammar: s.Grammar) -> None:
+        self.grammar = grammar
+        self.traits = Validator(grammar).traits
+        self.symbols = list(RESERVED)
+        self.calls: list[s.Call] = []
+        self._labels: dict[object, int] = {}
+        self._built: dict[object, pynini.Fst] = {}
+        self._rules = ["start"]  # those being built, for errors
+
+    def sentences(self, root: s.Node | None = None, inline: bool = False) -> pynini.Fst:
+        """The finished acceptor of a node. With `inline`, what can be copied is not called."""
+        root = root or self.grammar.start
+        if (key := ("finished", root, inline)) not in self._built:
+            spaced = single_spaced(self._optimized(self._acceptor(root, inline)))
+            self._built[key] = self._optimized(spaced)
+        return self._built[key]
+
+    def callee(self, call: s.Listed | s.Called) -> Machine:
+        """The acceptor that a call leads to, in which there are no further calls."""
+        if isinstance(call, s.Called):
+            return pack(self.sentences(call.item, inline=True))
+        symbols = np.array([self._entry_label(entry) for entry in call.entries], np.int32)
+        texts = [entry.text for entry in call.entries]
+        return lb.entry_tries(texts, symbols, np.zeros(len(texts), np.int32), 1)
+
+    def expanded(self, root: s.Node | None = None) -> pynini.Fst:
+        """The finished acceptor with a copy of each list and built-in type where it is called."""
+        main = self.sentences(root)
+        labels, uses = np.unique(pack(main).ilabel, return_counts=True)
+        parts, size = {}, 0
+        for label, count in zip(labels.tolist(), uses.tolist(), strict=True):
+            call = self.calls[label - lb.CALL] if label >= lb.CALL else None
+            if isinstance(call, s.Listed | s.Called):
+                parts[label] = unpack(self.callee(call))
+                size += count * parts[label].num_states()
+        self._require_room(size)
+        return substituted(main, parts)
+
+    def compile(self, with_values: bool = False) -> CompiledGrammar:
+        """With `with_values`, what each slot may hold can also be matched by itself."""
+        literal = self.grammar.preferences.literal_letter
+        contents = self._slot_contents() if with_values else {}
+        machines = []
+        for root in (self.grammar.start, *contents.values()):
+            ended = self.sentences(root) + chain([JOIN])  # the input ends with a boundary
+            machines.append(self._searchable(pack(ended.rmepsilon()), literal, literal))
+        called, callees = [], []
+        for call in self.calls:
+            callees.append(_describe(call))
+            called.append(-1 if isinstance(call, s.RunTimeList) else len(machines))
+            if isinstance(call, s.FreeText):
+                machines.append(_free_text(self.grammar.preferences))
+            elif not isinstance(call, s.RunTimeList):
+                digit = call.digit_cost if isinstance(call, s.Listed) else call.letter_cost
+                machines.append(self._searchable(self.callee(call), call.letter_cost, digit))
+        machine, starts = side_by_side(machines)
+        return CompiledGrammar(
+            machine,
+            np.array([starts[index] if index >= 0 else -1 for index in called], np.int32),
+            callees,
+            self.symbols,
+            self.grammar.language,
+            list(self.grammar.skip),
+            self.grammar.preferences,
+            self.grammar.frame_rules,
+            dict(zip(contents, starts[1:].tolist(), strict=False)),
+        )
+
+    def _slot_contents(self) -> dict[str, s.Node]:
+        """For each name of a unit, or of a slot without frames, a choice of all that it holds."""
+        found: dict[str, list[s.Node]] = {}
+        for item in self.grammar.walk():
+            if isinstance(item, s.Bracket) and item.symbol.kind in (Kind.SLOT, Kind.UNIT):
+                inside = self.traits(item.item)
+                if not (inside.frame or inside.slot):
+                    found.setdefault(item.symbol.name, []).append(item.item)
+        frame = Symbol(Kind.FRAME, "value")
+        return {
+            name: s.Bracket(frame, s.Bracket(Symbol(Kind.SLOT, name), s.Choice(options)))
+            for name, options in found.items()
+        }
+
+    def _searchable(self, acceptor: Machine, letter: float, digit: float) -> Machine:
+        """COST symbols become costs, and leave the tape."""
+        amounts = np.array([x.value if x.kind is Kind.COST else -1.0 for x in self.symbols])
+        labels = acceptor.ilabel
+        is_symbol = (labels >= lb.SYMBOL) & (labels < lb.CALL)
+        amount = amounts[np.where(is_symbol, labels - lb.SYMBOL, CLOSE)]
+        weighted = acceptor._replace(
+            ilabel=np.where(amount < 0, labels, 0).astype(np.int32), cost=np.maximum(amount, 0)
+        )
+        second = self.grammar.preferences.second_spelling
+        return lb.searchable(weighted, t.CHARACTERS, np.array([[letter, digit]]), second)
+
+    def _label(self, symbol: Symbol) -> int:
+        key = (symbol.kind, symbol.name, repr(symbol.value), repr(symbol.context))
+        if key not in self._labels:
+            self._labels[key] = lb.SYMBOL + len(self.symbols)
+            self.symbols.append(symbol)
+        return self._labels[key]
+
+    def _entry_label(self, entry: Entry) -> int:
+        value = entry.text if entry.value is None else entry.value
+        return self._label(Symbol(Kind.VALUE, "", value, entry.context))
+
+    def _call(self, call: s.Call) -> pynini.Fst:
+        key = _describe(call) if isinstance(call, s.RunTimeList | s.FreeText) else call
+        if key not in self._labels:
+            self._labels[key] = lb.CALL + len(self.calls)
+            self.calls.append(call)
+        return chain([self._labels[key]])
+
+    def _require_room(self, states: int) -> None:
+        if states > MAX_STATES:
+            name = self._rules[-1]
+            cause = f"{s.rule_name(name)} needs over {MAX_STATES:,} states; each use of a rule is a copy"
+            raise GrammarError(self.grammar.rules[name].place, cause)
+
+    def _optimized(self, acceptor: pynini.Fst) -> pynini.Fst:
+        """Minimal, unless determinizing makes it far larger: the search does not need that."""
+        self._require_room(acceptor.num_states())
+        smallest = minimal(acceptor, 4 * acceptor.num_states() + 1000)
+        return acceptor.copy().rmepsilon() if smallest is None else smallest
+
+    def _acceptor(self, item: s.Node, inline: bool) -> pynini.Fst:
+        key: object = (item.text, item.after) if isinstance(item, s.Words) else (item, inline)
+        if isinstance(item, s.Reference):
+            key = (item.name, inline)
+        if key not in self._built:
+            self._built[key] = self._build(item, inline)
+        return self._built[key]
+
+    def _series(self, parts: Sequence[pynini.Fst]) -> pynini.Fst:
+        self._require_room(sum(part.num_states() for part in parts))
+        return concatenated(parts)
+
+    def _union(self, parts: Sequence[pynini.Fst]) -> pynini.Fst:
+        self._require_room(sum(part.num_states() for part in parts))
+        return self._optimized(pynini.union(*parts)) if parts else pynini.Fst()
+
+    def _build(self, item: s.Node, inline: bool) -> pynini.Fst:
+        match item:
+            case s.Words(text, after):
+                return chain(lb.spelling(after + text)[len(lb.spelling(after)) if after else 0 :])
+            case s.Gap(kind):
+                return chain([GAP_LABELS[kind]])
+            case s.Mark(symbol):
+                return chain([self._label(symbol)])
+            case s.FreeText(style):
+                opening = self._label(Symbol(Kind.COMPUTED, "text", style))
+                return chain([opening]) + self._call(item) + chain([lb.SYMBOL + CLOSE])
+            case s.Listed() if inline:
+                return unpack(self.callee(item))
+            case s.Called(inside) if inline or self.traits(inside).open_ended:
+                return self._acceptor(inside, inline)
+            case s.Listed() | s.Called() | s.RunTimeList():
+                return self._call(item)
+            case s.Reference(name):
+                self._rules.append(name)
+                built = self._optimized(self._acceptor(self.grammar.rules[name].body, inline))
+                self._rules.pop()
+                return built
+            case s.Except(inside, excluded):
+                return _without(self._acceptor(inside, True), self._acceptor(excluded, True))
+        parts = []
+        for child in self.grammar.children(item):
+            parts.append(self._acceptor(child, inline))  # noqa: PERF401  (saves a frame)
+        match item:
+            case s.Choice():
+                return self._choice(item, parts)
+            case s.AnyOrder():
+                return self._any_order(parts)
+            case s.Repeat(_, least, most):
+                self._require_room(parts[0].num_states() * max(least + 1, most or 0))
+                tail = pynini.closure(parts[0]) if most is None else chain(())
+                for _ in range((most or least) - least):
+                    tail = (parts[0] + tail).union(chain(()))
+                return concatenated([*parts * least, tail])
+            case s.Bracket(symbol, inside) if (
+                symbol.kind is Kind.OVERRIDE and not self.traits(inside).meaningful
+            ):  # with nothing to override, the value can wait until its words are known
+                return parts[0] + chain([self._label(replace(symbol, kind=Kind.VALUE))])
+            case s.Bracket(symbol):
+                return chain([self._label(symbol)]) + parts[0] + chain([lb.SYMBOL + CLOSE])
+        return self._series(parts)
+
+    def _choice(self, choice: s.Choice, parts: list[pynini.Fst]) -> pynini.Fst:
+        """Where the options mean something, heavier ones and then earlier ones cost less."""
+        ranked = self.grammar.ranks_choices and self.traits(choice).meaningful
+        rank = 0
+        for index, option in enumerate(choice.options):
+            amount = rank * s.RANK_UNIT if ranked else 0.0
+            rank += self.traits(option).ranks
+            if choice.weights:
+                odds = max(choice.weights) / choice.weights[index]
+                amount += round(s.WEIGHT_UNIT * math.log(odds))
+            if amount:
+                parts[index] = parts[index] + chain([self._label(Symbol(Kind.COST, "", amount))])
+        return self._union(parts)
+
+    def _any_order(self, parts: list[pynini.Fst]) -> pynini.Fst:
+        """One machine for each subset of the items, where listing the orders would take n!."""
+        subsets = [chain(())]
+        for subset in range(1, 2 ** len(parts)):
+            orders = [
+                self._series([part, chain([lb.SPACE]), subsets[subset ^ 1 << index]])
+                for index, part in enumerate(parts)
+                if subset >> index & 1
+            ]
+            subsets.append(self._union(orders))
+        return subsets[-1]
+
+
+def letter_keys(labels: np.ndarray) -> np.ndarray:
+    """The key that each label must match, and 0 for the rest."""
+    codes = labels & t.CODE_MASK
+    needed = (labels > 0) & (labels < lb.SYMBOL) & (labels & lb.ROLE == lb.KEY)
+    keys = t.CHARACTERS[np.where(needed, codes, 0), 0] & t.CODE_MASK
+    return np.where(needed, np.where(labels & lb.MUTE, codes, keys), 0).astype(np.int32)
+
+
+def _without(acceptor: pynini.Fst, excluded: pynini.Fst) -> pynini.Fst:
+    """The paths of `acceptor` whose letters are not those of any path of `excluded`."""
+    kept, unwanted = pack(acceptor), pack(excluded)
+    keys = letter_keys(kept.ilabel)
+    anything = unpack(from_rows([(0, k, k, 0, 0.0) for k in np.unique(keys).tolist() if k], [0.0]))
+    words = relabelled(unwanted, letter_keys(unwanted.ilabel))
+    allowed = pynini.difference(anything, words.optimize()).arcsort()
+    return pynini.compose(unpack(kept._replace(olabel=keys)), allowed).project("input")
+
+
+def _free_text(preferences: s.Preferences) -> Machine:
+    """Any keys and boundaries, neither beginning nor ending with a boundary."""
+    letter = preferences.text_letter
+    arcs = [
+        (0, network.ANY, 0, 1, preferences.text_slot + letter),
+        (1, network.ANY, 0, 1, letter),
+        (1, network.SEPARATOR, 0, 2, letter),
+        (2, network.ANY, 0, 1, letter),
+    ]
+    return from_rows(arcs, [np.inf, 0.0, np.inf])
+
+
+def _describe(call: s.Call) -> Callee:
+    if isinstance(call, s.RunTimeList):
+        return Callee(f"<list {call.name}>", call.name, call.letter_cost)
+    return Callee("<text>" if isinstance(call, s.FreeText) else call.description)

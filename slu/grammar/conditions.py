@@ -1,0 +1,63 @@
+"""Conditions on context, checked on a finished tape.
+
+A condition belongs to the bracket that it is in. It sees the caller's context and the context of
+each list entry matched in that bracket; whichever of them has the key must satisfy it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from slu.frames import Context, Scalar
+from slu.tape import Kind, Row, Symbol
+
+CONDITIONS = (Kind.REQUIRE, Kind.EXCLUDE, Kind.FROM_CONTEXT)
+
+
+class UnmetError(Exception):
+    """A reading cannot stand. The message says why."""
+
+
+def context_values(
+    rows: Sequence[Row], symbols: Sequence[Symbol], context: Context, assumed: dict[str, Any] | None
+) -> list[Any]:
+    """The value for each FROM_CONTEXT row. Raises UnmetError if a condition fails.
+
+    With `assumed`, a key that is needed and missing is put there with a value that suits.
+    """
+    entries = [at for at, row in enumerate(rows) if symbols[row[0]].context]
+    values = []
+    for at, row in enumerate(rows):
+        symbol = symbols[row[0]]
+        if symbol.kind not in CONDITIONS:
+            continue
+        key = symbol.value if symbol.kind is Kind.FROM_CONTEXT else symbol.name
+        sources = [context if assumed is None else assumed]
+        for other in entries:
+            between = rows[min(at, other) : max(at, other) + 1]
+            if all(passed[3] >= row[3] for passed in between):
+                sources.append(symbols[rows[other][0]].context or {})
+        found = [_plain(source[key]) for source in sources if source.get(key) is not None]
+        wanted = symbol.value if symbol.kind is not Kind.FROM_CONTEXT else ()
+        if symbol.kind is Kind.EXCLUDE:
+            if any(value in wanted or not wanted for value in found):
+                raise UnmetError(f"the context must not have {_condition(key, wanted)}")
+            continue
+        if not found and assumed is not None:
+            assumed[key] = wanted[0] if wanted else key
+            found = [assumed[key]]
+        if not found or (wanted and any(value not in wanted for value in found)):
+            raise UnmetError(f"the context must have {_condition(key, wanted)}")
+        if symbol.kind is Kind.FROM_CONTEXT:
+            if not isinstance(found[-1], Scalar):
+                raise UnmetError(f"the context's {key} must be a string, a number or a boolean")
+            values.append(found[-1])
+    return values
+
+
+def _plain(value: Any) -> Any:
+    """Home Assistant wraps context values as {"value": ...}."""
+    return value.get("value") if isinstance(value, Mapping) else value
+
+
+def _condition(key: str, wanted: Sequence[Any]) -> str:
+    return f"{key} = {' | '.join(map(str, wanted))}" if wanted else key

@@ -1,0 +1,175 @@
+"""Exact matching: the readings that a compiled grammar gives a sentence."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fst.network import Network
+from fst.packed import from_rows
+from slu import text as t
+from slu.errors import DataError
+from slu.frames import Context, Entry, Frame, Result, Segment, Span, refusal
+from slu.grammar import free_text, misses
+from slu.grammar import labels as lb
+from slu.grammar.compiled import CompiledGrammar
+from slu.grammar.conditions import CONDITIONS, UnmetError, context_values
+from slu.grammar.lattice import phrases
+from slu.grammar.readings import EDIT, exact_readings
+from slu.grammar.values import COMPUTE
+from slu.tape import Extras, Kind, Symbol, build_frames
+
+MAX_READINGS = 256  # that are tried before a sentence whose conditions all fail is refused
+TOO_AMBIGUOUS = "the sentence has too many partial readings to search"
+
+Rows = list[list[int]]
+
+
+class Matcher:
+    """A compiled grammar with the run-time lists that it has been given. It never changes."""
+
+    def __init__(self, grammar: CompiledGrammar) -> None:
+        self.grammar = grammar
+        self.symbols = grammar.symbols
+        self.lists: dict[str, Sequence[Entry]] = {}
+        self.kinds = np.array([symbol.kind for symbol in grammar.symbols], np.int8)
+        self.skip = phrases(grammar.skip)
+        self.costs = (grammar.preferences.skipped_letter, grammar.preferences.second_spelling)
+        nothing = from_rows([], [np.inf])
+        self.network = Network(grammar.machine, nothing, grammar.entries, lb.SYMBOL)
+        self.next_words: dict[int, list[str]] = {}  # by state, for explaining misses
+        self._run_time = [(i, c) for i, c in enumerate(grammar.callees) if c.list_name is not None]
+        self._conditional = bool(np.isin(self.kinds, CONDITIONS).any())
+        self._texts = {i for i, symbol in enumerate(self.symbols) if free_text.is_free_text(symbol)}
+        rules = grammar.frame_rules
+        self._rules = rules if rules.rules or rules.sharing else None
+
+    def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Matcher":
+        """A matcher that shares this one's grammar, with these lists in place of its own."""
+        view = copy.copy(self)
+        view.lists, view.next_words = {**self.lists, **lists}, {}
+        entries = self.grammar.entries.copy()
+        texts, symbols, roots, costs = [], [], [], []
+        for call, callee in self._run_time:
+            for entry in view.lists.get(callee.list_name or "", ()):
+                if len(entry.text) > t.MAX_LENGTH:
+                    cause = f"has an entry of more than {t.MAX_LENGTH} characters"
+                    raise DataError(f"the list {callee.list_name!r} {cause}")
+                if t.has_words(entry.text):
+                    value = entry.text if entry.value is None else entry.value
+                    symbols.append(Symbol(Kind.VALUE, "", value, entry.context))
+                    texts.append(entry.text.strip())
+                    roots.append(len(costs))
+            entries[call] = len(self.grammar.machine.final) + len(costs)
+            costs.append((callee.letter_cost, callee.letter_cost))
+        if costs:
+            first = lb.SYMBOL + len(self.grammar.symbols)
+            labels = np.arange(first, first + len(texts), dtype=np.int32)
+            tries = lb.entry_tries(texts, labels, np.array(roots, np.int32), len(costs))
+            added = lb.searchable(tries, t.CHARACTERS, np.array(costs), self.costs[1])
+            view.network = Network(self.grammar.machine, added, entries, lb.SYMBOL)
+            view.symbols = self.grammar.symbols + symbols
+        return view
+
+    def match(
+        self, text: str, context: Context, count: int = 1, assume: bool = False
+    ) -> tuple[list[Result], str | None]:
+        """Up to `count` distinct readings, best first; and why one that matched could not stand.
+
+        With `assume`, each reading gets whatever context it needs, and carries it.
+        """
+        codes, keep = t.encode(text), max(count, 4 if self._conditional else 1)
+        while True:
+            rows, _, labels, status = exact_readings(
+                codes, t.CHARACTERS, self.network, self.kinds, self.skip, self.costs, keep
+            )
+            found: list[Result] = []
+            why = TOO_AMBIGUOUS if status == 2 else None
+            for edits, tape in split(rows.tolist()):
+                skipped = [(start, end) for _, start, end, _ in edits]
+                try:
+                    result = self.result(text, tape, labels, skipped, context, assume)
+                except UnmetError as unmet:
+                    why = why or str(unmet)
+                    continue
+                if not any(same_frames(result.frames, other.frames) for other in found):
+                    found.append(result)
+                if len(found) == count:
+                    return found, None
+            if status != 1 or keep >= max(MAX_READINGS, count):
+                return found, why
+            keep *= 4
+
+    def refuse(self, text: str, why: str | None) -> Result:
+        """The refusal of a sentence that `match` found nothing for."""
+        if why:
+            return refusal(text, why)
+        return refusal(text, misses.explain(self, text))
+
+    def value(self, name: str, words: str) -> Any:
+        """What the grammar makes of these words in this slot or unit, or None."""
+        start = self.grammar.value_starts.get(name)
+        if start is None:
+            return None
+        view = copy.copy(self)
+        view.network, view._rules = self.network._replace(start=start), None
+        found, _ = view.match(words, {}, assume=True)
+        return found[0].frames[0].get(name) if found else None
+
+    def result(
+        self,
+        text: str,
+        tape: Rows,
+        labels: np.ndarray,
+        skipped: Sequence[Span],
+        context: Context,
+        assume: bool = False,
+    ) -> Result:
+        """The reading that a tape gives. Raises UnmetError if it cannot stand."""
+        assumed: dict[str, Any] | None = {} if assume else None
+        filled = context_values(tape, self.symbols, context, assumed) if self._conditional else ()
+        if self._texts and any(row[0] in self._texts for row in tape):
+            skipped = free_text.widen(tape, self.symbols, text, skipped)
+
+        def compute(symbol: Symbol, inside: list[Any], start: int, end: int) -> Any:
+            if symbol.kind is Kind.SPELLED:
+                return lb.printed(labels[start:end].tolist()).strip()
+            if symbol.name == "text":
+                return free_text.value(symbol.value, text, start, end, skipped)
+            return COMPUTE[symbol.name](inside)
+
+        extras = Extras(iter(filled), [])
+        frames = build_frames(tape, self.symbols, text, compute, extras)
+        if self._rules:
+            frames = self._rules.apply(frames, extras.units)
+        result = Result(text, frames, 1.0, "exact", context=assumed or None)
+        if not frames:
+            result.reason = "the grammar lists this sentence with no frame"
+        if skipped:
+            result.ignored = [text[start:end] for start, end in skipped]
+        if extras.units:
+            result.segments = [Segment(unit.name, unit.span) for unit in extras.units]
+        return result
+
+
+def split(rows: Rows) -> Iterator[tuple[Rows, Rows]]:
+    """The EDIT rows and the tape of each reading."""
+    at = 0
+    while at < len(rows):
+        first = tape = at + 1
+        at = first + rows[at][1]
+        while tape < at and rows[tape][0] == EDIT:
+            tape += 1
+        yield rows[first:tape], rows[tape:at]
+
+
+def same_frames(first: Sequence[Frame], second: Sequence[Frame]) -> bool:
+    """Whether two readings differ at most in their spans and in the order of slots."""
+    return [_sorted(frame) for frame in first] == [_sorted(frame) for frame in second]
+
+
+def _sorted(value: Any) -> str:
+    if not isinstance(value, Frame):
+        return repr(value)
+    return repr((value.type, sorted((slot.name, _sorted(slot.value)) for slot in value.slots)))

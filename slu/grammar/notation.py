@@ -1,0 +1,312 @@
+"""Our own notation, read into the syntax tree."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lark import Token, Tree
+
+from slu import languages
+from slu.errors import DataError, GrammarError, Place
+from slu.files import read_text
+from slu.frames import Scalar
+from slu.grammar import syntax as s
+from slu.grammar.frame_rules import FrameRule, FrameRules, Sharing
+from slu.grammar.list_files import read_list, scalar
+from slu.grammar.numbers import Range, number
+from slu.grammar.parsing import Source, transform
+from slu.grammar.values import TYPE_SLOTS
+from slu.tape import Kind, Symbol
+
+_HINTS = {
+    '"': "this quote is never closed",
+    "<": "this < is never closed",
+    "@": "a frame is written @type( ... ); put a plain @ in quotes",
+    "^": "a slot is written ^name( ... ) or ^name=value",
+    "$": "a rule is written $name; put a plain $ in quotes",
+    "=": "= is not expected here; put a plain = in quotes",
+    "*": "* follows what it repeats, once",
+    "+": "+ follows what it repeats, once; put a plain + in quotes",
+}
+_NUMBER = r"-?\d{1,20}(?:\.\d{1,9})?"
+_RANGE = re.compile(
+    rf"(?:({_NUMBER})\s*\.\.\s*({_NUMBER})(?:\s+by\s+({_NUMBER}))?)?\s*(digits|words)?"
+)
+_TYPES = '<number 1..10>, <ordinal>, <time>, <duration>, <date>, <text>, <file "x.tsv">, <list x>'
+_MAX_PHRASES = 10_000
+
+
+class Item(NamedTuple):
+    """A node and where it is written, since items with no space between them join."""
+
+    node: s.Node
+    start: int
+    end: int
+    repeats: tuple[int, int | None] | None = None
+
+
+@dataclass
+class _Shared:
+    """What a file and the files that it imports build together."""
+
+    language: str = ""
+    rules: dict[str, s.Rule] = field(default_factory=dict)
+    word_lists: dict[str, list[str]] = field(default_factory=dict)
+    frame_rules: list[FrameRule] = field(default_factory=list)
+    sharing: list[Sharing] = field(default_factory=list)
+    default_frame: str | None = None
+    imported: set[Path] = field(default_factory=set)
+    lists: dict[Path, s.Node] = field(default_factory=dict)
+    wanted_types: dict[str, Place] = field(default_factory=dict)
+
+
+def parse_notation(text: str, path: Path) -> s.Grammar:
+    """Files that the text names are looked for beside `path`."""
+    shared = _Shared(imported={path.resolve()})
+    _Builder(shared, path, text).build()
+    missing = {n: place for n, place in shared.wanted_types.items() if n not in shared.rules}
+    types = languages.FOLDER / f"{languages.base_code(shared.language)}.slu"
+    if missing and types.is_file():
+        _Builder(shared, types, read_text(types), imported=True, prefix="built-in-").build()
+    for name, place in missing.items():
+        if name not in shared.rules:
+            hint = f"define it with: type {name[1:-1]} = ...;"
+            raise GrammarError(place, f"there is no {name} for language {shared.language}; {hint}")
+    return s.Grammar(
+        shared.rules,
+        str(path),
+        shared.language,
+        skip=shared.word_lists.get("skip", ()),
+        protected=shared.word_lists.get("protect", ()),
+        fillers=shared.word_lists.get("filler", ()),
+        frame_rules=FrameRules(
+            tuple(shared.frame_rules), tuple(shared.sharing), shared.default_frame
+        ),
+    )
+
+
+def _start(token: Token) -> int:
+    return token.start_pos or 0
+
+
+def _item(node: s.Node, first: Token, last: Token | None = None) -> Item:
+    return Item(node, _start(first), (last or first).end_pos or 0)
+
+
+def _text(token: Token) -> str:
+    return re.sub(r"\\(.)", r"\1", token[1:-1]) if token.type == "STRING" else str(token)
+
+
+def _value(token: Token) -> Scalar:
+    return _text(token) if token.type == "STRING" else scalar(str(token))
+
+
+class _Builder:
+    """One method for each rule of notation.lark."""
+
+    def __init__(
+        self, shared: _Shared, path: Path, text: str, imported: bool = False, prefix: str = ""
+    ) -> None:
+        self.shared, self.path, self.imported, self.prefix = shared, path, imported, prefix
+        self.source = Source(str(path), text)
+
+    def build(self) -> None:
+        tree = self.source.parse("notation.lark", _HINTS, "$name = some words;")
+        statements = [child for child in tree.children if isinstance(child, Tree)]
+        for statement in sorted(statements, key=lambda statement: statement.data != "language"):
+            if statement.data != "language":
+                self.shared.language = self.shared.language or "en"
+            transform(statement, self)
+
+    def _place(self, token: Token) -> Place:
+        return self.source.place(_start(token))
+
+    def _error(self, token: Token, cause: str) -> GrammarError:
+        return self.source.error(_start(token), cause)
+
+    def _define(self, name: str, body: s.Node, token: Token) -> None:
+        if name in self.shared.rules:
+            raise self._error(token, f"{token} is already defined at {self.shared.rules[name].place}")
+        self.shared.rules[name] = s.Rule(body, self._place(token), self.imported)
+
+    def rule(self, name: Token, body: Item) -> None:
+        if not (self.imported and name == "$start"):
+            self._define(self.prefix + name[1:], body.node, name)
+
+    def language(self, code: Token) -> None:
+        if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code):
+            raise self._error(code, "a language is named by its code, such as en, es or zh-TW")
+        known = self.shared.language
+        if known and languages.base_code(known) != languages.base_code(code):
+            raise self._error(code, f"the grammar's language is {known} already")
+        self.shared.language = known or str(code)
+
+    def import_(self, name: Token) -> None:
+        path = self.path.parent / _text(name)
+        try:
+            text = read_text(path)
+        except DataError as error:
+            raise self._error(name, str(error)) from None
+        if path.resolve() not in self.shared.imported:
+            self.shared.imported.add(path.resolve())
+            _Builder(self.shared, path, text, imported=True).build()
+
+    def word_list(self, keyword: Token, body: Item) -> None:
+        phrases = (" ".join(phrase.split()) for phrase in self._phrases(body.node, keyword, 0))
+        self.shared.word_lists.setdefault(str(keyword), []).extend(filter(None, phrases))
+
+    def _phrases(self, node: s.Node, keyword: Token, depth: int) -> Iterator[str]:
+        match node if depth < 50 else None:
+            case s.Words(text):
+                yield text
+            case s.Gap():
+                yield " "
+            case s.Listed(entries):
+                yield from (entry.text for entry in entries)
+            case s.Choice(options):
+                for option in options:
+                    yield from self._phrases(option, keyword, depth + 1)
+            case s.Repeat(inside, 0, 1):
+                yield from ("", *self._phrases(inside, keyword, depth + 1))
+            case s.Series(items):
+                phrases = [""]
+                for inside in items:
+                    endings = list(self._phrases(inside, keyword, depth + 1))
+                    if len(phrases) * len(endings) > _MAX_PHRASES:
+                        raise self._error(keyword, f"{keyword} takes {_MAX_PHRASES:,} phrases at most")
+                    phrases = [phrase + ending for phrase in phrases for ending in endings]
+                yield from phrases
+            case _:
+                raise self._error(keyword, f"{keyword} takes only words, choices, options and files")
+
+    def type_(self, name: Token, body: Item) -> None:
+        if name not in TYPE_SLOTS:
+            raise self._error(name, f"the types that can be defined are {', '.join(TYPE_SLOTS)}")
+        if not (self.prefix and f"<{name}>" in self.shared.rules):  # the user's own comes first
+            frame = s.Bracket(Symbol(Kind.FRAME, str(name)), body.node, self._place(name))
+            self._define(f"<{name}>", s.Called(s.computed(str(name), frame), f"<{name}>"), name)
+
+    def frame_rule(self, *tokens: Any) -> None:
+        *units, frame, slot, value = tokens
+        if not frame and not slot:
+            raise self._error(units[-1], "a frame rule gives a @frame, a ^slot or both")
+        names = tuple(unit[1:] for unit in units)
+        fixed = value and _value(value)
+        self.shared.frame_rules.append(FrameRule(names, frame and frame[1:], slot and slot[1:], fixed))
+
+    def default_frame(self, frame: Token) -> None:
+        self.shared.default_frame = frame[1:]
+
+    def share(self, *names: Token) -> None:
+        slots, frames = (tuple(n[1:] for n in names if n[0] == mark) for mark in "^@")
+        self.shared.sharing.append(Sharing(slots, frames))
+
+    def choice(self, *options: tuple[float | None, Item]) -> Item:
+        weights = [weight or 1.0 for weight, _ in options]
+        nodes = [item.node for _, item in options]
+        node = s.Choice(nodes, weights if len(set(weights)) > 1 else None)
+        return Item(node if len(nodes) > 1 else nodes[0], options[0][1].start, options[-1][1].end)
+
+    def option(
+        self, weight: Token | None, item: Item, value: Token | None
+    ) -> tuple[float | None, Item]:
+        if weight and not 1e-9 <= float(weight[1:-1]) <= 1e9:
+            raise self._error(weight, "a weight must be above 0, and at most a billion")
+        if value:
+            symbol = Symbol(Kind.OVERRIDE, value=_value(value))
+            node = s.Bracket(symbol, item.node, self._place(value))
+            item = Item(node, item.start, value.end_pos or 0)
+        return float(weight[1:-1]) if weight else None, item
+
+    def exclusion(self, item: Item, mark: Token, excluded: Item) -> Item:
+        return Item(s.Except(item.node, excluded.node, self._place(mark)), item.start, excluded.end)
+
+    def any_order(self, *parts: Any) -> Item:
+        node = s.AnyOrder([item.node for item in parts[::2]], self._place(parts[1]))
+        return Item(node, parts[0].start, parts[-1].end)
+
+    def series(self, *items: Item) -> Item:
+        nodes: list[s.Node] = []
+        for index, item in enumerate(items):
+            joined = index > 0 and items[index - 1].end == item.start
+            if index and not joined:
+                nodes.append(s.SPACE)
+            node = item.node
+            if item.repeats:
+                node = s.Repeat(node if joined else s.Series([s.SPACE, node]), *item.repeats,
+                                self.source.place(item.end - 1))  # fmt: skip
+            nodes.append(node)
+        return Item(s.Series(nodes) if len(nodes) > 1 else nodes[0], items[0].start, items[-1].end)
+
+    def repeat(self, item: Item, mark: Token) -> Item:
+        least, comma, most = {"*": "0,", "+": "1,"}.get(mark, mark[1:-1]).partition(",")
+        bounds = int(least), int(most) if most.strip() else None if comma else int(least)
+        return Item(item.node, item.start, mark.end_pos or 0, bounds)
+
+    def words(self, token: Token) -> Item:
+        return _item(s.Words(_text(token)), token)
+
+    def reference(self, name: Token) -> Item:
+        return _item(s.Reference(self.prefix + name[1:], self._place(name)), name)
+
+    def group(self, opening: Token, inside: Item, closing: Token) -> Item:
+        return _item(inside.node, opening, closing)
+
+    def optional(self, opening: Token, inside: Item | None, closing: Token) -> Item:
+        """A space inside the brackets counts, as in day[ ]light and [the ]door."""
+        nodes = [inside.node] if inside else []
+        if self.source.text[_start(opening) + 1].isspace():
+            nodes.insert(0, s.SPACE)
+        if self.source.text[_start(closing) - 1].isspace():
+            nodes.append(s.SPACE)
+        return _item(s.optional(s.Series(nodes)), opening, closing)
+
+    def bracket(self, opening: Token, inside: Item | None, closing: Token) -> Item:
+        name, node = opening[1:-1].strip(), inside.node if inside else s.NOTHING
+        if name.endswith("!"):
+            node = s.Series([node, s.Mark(Symbol(Kind.EXACT_ONLY))])
+        symbol = Symbol(Kind[opening.type], name.removesuffix("!"))
+        return _item(s.Bracket(symbol, node, self._place(opening)), opening, closing)
+
+    def fixed(self, slot: Token, value: Token) -> Item:
+        name = slot[1:-1].strip()
+        symbol = Symbol(Kind.FIXED, name, _value(value))
+        if value.type == "KEY":
+            symbol = Symbol(Kind.FROM_CONTEXT, name, value[1:-1].strip())
+        return _item(s.Mark(symbol, self._place(slot)), slot, value)
+
+    def condition(self, opening: Token, key: Token, relation: Token | None, *rest: Any) -> Item:
+        kind = Kind.EXCLUDE if relation == "!=" else Kind.REQUIRE
+        values = [_value(value) for value in rest[:-1] if value]
+        return _item(s.Mark(Symbol(kind, str(key), values)), opening, rest[-1])
+
+    def built_in(self, token: Token) -> Item:
+        kind, argument = [*token[1:-1].split(maxsplit=1), "", ""][:2]
+        return _item(self._built_in(kind, argument.strip(), token), token)
+
+    def _built_in(self, kind: str, argument: str, token: Token) -> s.Node:
+        if kind in ("number", "ordinal") and (found := _RANGE.fullmatch(argument)):
+            usual = ("1", "1000", "1") if kind == "ordinal" else ("0", "999999", "1")
+            low, high, step = (Decimal(found[i + 1] or usual[i]) for i in range(3))
+            forms = found[4] != "words", found[4] != "digits"
+            numbers = Range(low, high, step, self.shared.language, kind == "ordinal", *forms)
+            return number(numbers, self._place(token))
+        if kind in TYPE_SLOTS and not argument:
+            self.shared.wanted_types.setdefault(f"<{kind}>", self._place(token))
+            return s.Reference(f"<{kind}>", self._place(token))
+        if kind == "text" and not argument:
+            return s.FreeText()
+        if kind == "list" and re.fullmatch(r"[\w.-]+", argument):
+            return s.RunTimeList(argument)
+        if kind == "file" and re.fullmatch(r'"[^"\0]+"|“[^”\0]+”', argument):
+            path = self.path.parent / argument[1:-1]
+            if path not in self.shared.lists:
+                try:
+                    self.shared.lists[path] = s.Listed(read_list(path), f"<file {argument}>")
+                except DataError as error:
+                    raise self._error(token, str(error)) from None
+            return self.shared.lists[path]
+        raise self._error(token, f"{token} is not a built-in type; those are written {_TYPES}")

@@ -1,0 +1,121 @@
+"""The kernel side of matching: search a lattice, and turn each path into a postfix tape."""
+
+import numpy as np
+
+from fst import network as nw
+from fst.jit import inner, kernel
+from slu import text as t
+from slu.grammar import labels as lb
+from slu.grammar.compiled import SPELLED
+from slu.grammar.lattice import Edits, Phrases, lattice_of, skips
+from slu.tape import Kind
+
+MAX_TOKENS = 2**21
+
+# Rows that are not part of a tape. A reading is (READING, its length in rows, 0, 0), then a row
+# (EDIT, index, 0, 0) for each edit on its path, then its tape.
+READING, EDIT = -1, -2
+
+_SLOT, _UNIT, _CLOSE, _VALUE = map(int, (Kind.SLOT, Kind.UNIT, Kind.CLOSE, Kind.VALUE))
+
+
+@inner
+def _row(rows: np.ndarray, count: int, symbol: int, start: int, end: int, depth: int) -> int:
+    rows[count, 0], rows[count, 1], rows[count, 2], rows[count, 3] = symbol, start, end, depth
+    return count + 1
+
+
+@kernel
+def _tape(path: np.ndarray, edges: np.ndarray, kinds: np.ndarray, base: int) -> np.ndarray:
+    """The rows of one reading. A SPELLED row holds offsets into the path, counted from `base`."""
+    rows = np.empty((2 * len(path) + 1, 4), np.int32)
+    opened = np.empty((len(path), 4), np.int32)  # symbol, start, step, whether it holds a value
+    count, depth, end, unplaced = 1, 0, 0, 0
+    for step in range(len(path)):
+        if path[step, 1] >= 0 and edges[path[step, 1], nw.NOTE]:
+            count = _row(rows, count, EDIT, edges[path[step, 1], nw.NOTE] - 1, 0, 0)
+    for step in range(len(path)):
+        symbol, edge = path[step, 0] - lb.SYMBOL, path[step, 1]
+        if edge >= 0 and edges[edge, nw.START] >= 0:
+            for level in range(unplaced, depth):
+                opened[level, 1] = edges[edge, nw.START]
+            end, unplaced = edges[edge, nw.END], depth
+        if symbol < 0:
+            continue
+        kind = kinds[symbol] if symbol < len(kinds) else _VALUE  # an entry given at run time
+        if kind < _CLOSE:
+            depth = _row(opened, depth, symbol, -1, step, 0)
+            continue
+        start, stop = end, end
+        if kind == _CLOSE and depth:
+            depth -= 1
+            symbol, unplaced = opened[depth, 0], min(unplaced, depth)
+            kind, start = kinds[symbol], end if opened[depth, 1] < 0 else opened[depth, 1]
+            if kind in (_SLOT, _UNIT) and not opened[depth, 3] and start < stop:
+                count = _row(rows, count, SPELLED, base + opened[depth, 2], base + step, depth + 1)
+        if depth and (kind < _CLOSE or kind == _VALUE):
+            opened[depth - 1, 3] = 1
+        count = _row(rows, count, symbol, start, stop, depth)
+    _row(rows, 0, READING, count - 1, 0, 0)
+    return rows[:count]
+
+
+@kernel
+def readings(
+    network: nw.Network,
+    kinds: np.ndarray,
+    lattice: nw.Lattice,
+    keep: int,
+    bound: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Rows of the best readings, their costs, the labels of their paths, and a status.
+
+    The status is 0 if these are all the readings, 1 if there may be more, and 2 if the search
+    passed MAX_TOKENS.
+    """
+    search = nw.compose(network, lattice, keep, bound, MAX_TOKENS)
+    last, costs = nw.endings(network, search)
+    status = 2 if search.status[1] else int(search.status[2] or len(last) > keep)
+    paths = [nw.trace(search, token) for token in last[:keep]]
+    size = 0
+    for path in paths:
+        size += len(path)
+    rows, labels = np.empty((2 * size + len(paths), 4), np.int32), np.empty(size, np.int32)
+    count, size = 0, 0
+    for path in paths:
+        for row in _tape(path, lattice.edges, kinds, size):
+            count = _row(rows, count, row[0], row[1], row[2], row[3])
+        for step in range(len(path)):
+            labels[size + step] = path[step, 0]
+        size += len(path)
+    return rows[:count], costs[:keep], labels, status
+
+
+@kernel
+def exact_lattice(
+    codes: np.ndarray, characters: np.ndarray, skip: Phrases, skip_cost: float, second: float
+) -> tuple[np.ndarray, Edits, nw.Lattice]:
+    """The pieces of a sentence, its skip words, and its lattice."""
+    pieces = t.pieces_of(codes, characters)
+    edits = skips(pieces, skip, skip_cost)
+    return pieces, edits, lattice_of(pieces, edits, second)
+
+
+@kernel
+def exact_readings(
+    codes: np.ndarray,
+    characters: np.ndarray,
+    network: nw.Network,
+    kinds: np.ndarray,
+    skip: Phrases,
+    costs: tuple[float, float],
+    keep: int,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """`readings` of a sentence in one call. An EDIT row holds the span of the skipped words."""
+    pieces, edits, lattice = exact_lattice(codes, characters, skip, costs[0], costs[1])
+    rows, found, labels, status = readings(network, kinds, lattice, keep, np.inf)
+    for row in rows:
+        if row[0] == EDIT:
+            first, after = edits.rows[row[1], 0], edits.rows[row[1], 1]
+            row[1], row[2] = pieces[first, t.START], pieces[after - 2, t.END]
+    return rows, found, labels, status

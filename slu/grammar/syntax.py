@@ -1,0 +1,211 @@
+"""The syntax tree that every notation is read into.
+
+Nodes compare by identity, so that passes can remember their work for a node that is shared.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from slu.errors import Place
+from slu.frames import Entry
+from slu.grammar.frame_rules import FrameRules
+from slu.tape import Kind, Symbol
+
+node = dataclass(frozen=True, eq=False)
+
+
+class Preferences(NamedTuple):
+    """The costs that order the readings of a sentence. Each dwarfs those of the next tier."""
+
+    text_letter: float  # a character left to free text
+    text_slot: float
+    skipped_letter: float
+    second_spelling: float  # an accent, apostrophe or hyphen that differs
+    literal_letter: float
+
+
+NATIVE = Preferences(2.0**22, 0.0, 2.0**14, 2.0**11, 0.0)
+WEIGHT_UNIT = 2.0**6  # of a nat
+RANK_UNIT = 2.0**-15  # of a place in the order of writing
+EDIT_UNIT = 2.0**34  # of a repair, which outweighs every preference
+
+
+@node
+class Words:
+    text: str
+    after: str = ""  # an example of what it is joined to, where that decides how it reads: ".5"
+
+
+@node
+class Gap:
+    """What may stand between two pieces of a word.
+
+    "space" needs a boundary. The others allow one where none is written. Beside a "space",
+    "slack" leaves it needed, "weak" makes it a first choice, and "free" makes it optional.
+    """
+
+    kind: Literal["space", "slack", "weak", "free"] = "space"
+
+
+@node
+class Series:
+    items: Sequence["Node"]
+
+
+@node
+class Choice:
+    options: Sequence["Node"]
+    weights: Sequence[float] | None = None
+
+
+@node
+class Repeat:
+    item: "Node"
+    least: int
+    most: int | None
+    place: Place | None = None
+
+
+@node
+class AnyOrder:
+    items: Sequence["Node"]
+    place: Place
+
+
+@node
+class Except:
+    item: "Node"
+    excluded: "Node"
+    place: Place
+
+
+@node
+class Reference:
+    name: str
+    place: Place
+
+
+@node
+class Mark:
+    """A symbol on the meaning tape, and no words."""
+
+    symbol: Symbol
+    place: Place | None = None
+
+
+@node
+class Bracket:
+    """A frame, a slot, a unit or a computed value around some words."""
+
+    symbol: Symbol
+    item: "Node"
+    place: Place | None = None
+
+
+@node
+class Listed:
+    """Plain entries, known at compile time. They are stored once and called."""
+
+    entries: Sequence[Entry]
+    description: str
+    letter_cost: float = 0.0
+    digit_cost: float = 0.0
+
+
+@node
+class Called:
+    """A pattern that is stored once and called, such as a built-in type."""
+
+    item: "Node"
+    description: str
+    letter_cost: float = 0.0
+
+
+@node
+class RunTimeList:
+    name: str
+    letter_cost: float = 0.0
+
+
+@node
+class FreeText:
+    """`style` says what becomes of punctuation and skip words in it; see `free_text.py`."""
+
+    style: Literal["typed", "open", "enclosed"] = "typed"
+
+
+Call = Listed | Called | RunTimeList | FreeText
+Node = Words | Gap | Series | Choice | Repeat | AnyOrder | Except | Reference | Mark | Bracket | Call
+
+SPACE = Gap()
+NOTHING = Series(())
+
+
+@dataclass(frozen=True)
+class Rule:
+    body: Node
+    place: Place
+    imported: bool = False
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Rules, of which "start" is the sentences, and what holds for all of them."""
+
+    rules: Mapping[str, Rule]
+    file: str
+    language: str = "en"
+    skip: Sequence[str] = ()
+    protected: Sequence[str] = ()
+    fillers: Sequence[str] = ()
+    preferences: Preferences = NATIVE
+    ranks_choices: bool = True  # False where the tree has its own COST marks for ties
+    frame_rules: FrameRules = field(default_factory=FrameRules)
+
+    @property
+    def start(self) -> Node:
+        return self.rules["start"].body
+
+    def children(self, item: Node) -> Sequence[Node]:
+        match item:
+            case Series(items) | AnyOrder(items) | Choice(items):
+                return items
+            case Repeat(inside) | Bracket(_, inside) | Called(inside):
+                return (inside,)
+            case Except(inside, excluded):
+                return (inside, excluded)
+            case Reference(name):
+                return (self.rules[name].body,)
+        return ()
+
+    def walk(self, root: Node | None = None) -> Iterator[Node]:
+        """Each node that the sentences use, once, parents first."""
+        seen, stack = set(), [root or self.start]
+        while stack:
+            item = stack.pop()
+            if item not in seen:
+                seen.add(item)
+                yield item
+                stack.extend(reversed(self.children(item)))
+
+
+def rule_name(name: str) -> str:
+    """As its notation writes it. The rules of other notations keep their angle brackets."""
+    return name if name.startswith("<") else f"${name}"
+
+
+def optional(item: Node) -> Node:
+    return Repeat(item, 0, 1)
+
+
+def spaced(*items: Node) -> Node:
+    return Series([part for item in items for part in (SPACE, item)][1:])
+
+
+def cost(amount: float) -> Node:
+    return Mark(Symbol(Kind.COST, value=amount))
+
+
+def computed(how: str, item: Node) -> Node:
+    return Bracket(Symbol(Kind.COMPUTED, how), item)

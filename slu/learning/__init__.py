@@ -1,0 +1,1 @@
+"""Models that are learned from labelled sentences. Only their training needs pynini."""

@@ -1,0 +1,165 @@
+"""Semantic units: a sentence as runs of words, each under a path of frames and slots.
+
+A path alternates frames and slots from the top down. One that ends in a slot holds that slot's
+words, and one that ends in a frame holds the frame's filler words. A unit's `keep` is how much of
+the path before it stays open, which tells one more slot from one more frame.
+"""
+
+import bisect
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from fst.jit import inner
+from fst.packed import check_indices, require
+from slu import tokens as tk
+from slu.frames import Frame, Span, comparable, show
+from slu.tape import Kind, Symbol
+
+MAX_PATH = 24
+
+
+class Step(NamedTuple):
+    """A frame with the slots that no words give (as JSON), a slot, or a named unit."""
+
+    kind: Kind
+    name: str
+    fixed: str = ""
+
+
+Path = tuple[Step, ...]
+OUT_OF_SCOPE: Path = ()
+SEVERAL: Path = (Step(Kind.FRAME, ""),)  # the scope of sentences with more than one frame
+
+
+class Run(NamedTuple):
+    path: Path
+    keep: int
+    length: int  # in tokens
+
+
+class Labelled(NamedTuple):
+    """A training sentence. Its scope is the path that all of its runs share, or SEVERAL."""
+
+    text: str
+    scope: Path
+    runs: list[Run]
+    weight: float = 1.0
+
+
+class MisfitError(Exception):
+    """The spans of some frames do not nest, or hold no whole word."""
+
+
+def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Span]) -> list[Run]:
+    """The runs of a sentence whose tokens have these spans. Frame `i` ends at token `extents[i]`."""
+    starts, ends = [span[0] for span in spans], [span[1] for span in spans]
+    runs: list[Run] = []
+
+    def add(frame: Frame, above: Path, keep: int, at: int, end: int) -> None:
+        spoken, fixed = [], []
+        for slot in frame.slots:
+            if slot.span is None:
+                fixed.append(slot)
+            else:
+                low, high = token_range(slot.span, starts, ends)
+                spoken.append((low, high, slot))
+        constant = show(sorted(fixed, key=lambda x: (x.name, comparable(x.value)))) if fixed else ""
+        path = (*above, Step(Kind.FRAME, frame.type, constant))
+        if len(path) >= MAX_PATH or at >= end:
+            raise MisfitError
+        for low, high, slot in sorted(spoken, key=lambda item: item[:2]):
+            if not at <= low < high <= end:
+                raise MisfitError
+            if at < low:
+                runs.append(Run(path, keep, low - at))
+                keep = len(path)
+            inside = (*path, Step(Kind.SLOT, slot.name))
+            if isinstance(slot.value, Frame):
+                add(slot.value, inside, keep, low, high)
+            else:
+                runs.append(Run(inside, keep, high - low))
+            at, keep = high, len(path)
+        if at < end:
+            runs.append(Run(path, keep, end - at))
+
+    for frame, start, end in zip(frames, [0, *extents], extents, strict=False):
+        add(frame, (), int(len(frames) == 1), start, end)
+    return runs or [Run(OUT_OF_SCOPE, 0, len(spans))]
+
+
+def token_range(span: Span, starts: Sequence[int], ends: Sequence[int]) -> tuple[int, int]:
+    """The tokens that a span touches."""
+    return bisect.bisect_right(ends, span[0]), bisect.bisect_left(starts, span[1])
+
+
+def holds_words(path: Path) -> bool:
+    """Whether a run's words are a value or a named unit, and not filler."""
+    return bool(path) and path[-1].kind is not Kind.FRAME
+
+
+def hints(runs: Sequence[Run]) -> list[str]:
+    """Each filler is named after the slot that follows it, as "to" foretells a destination."""
+    names = []
+    for run, following in zip(runs, [*runs[1:], None], strict=True):
+        opens = following and len(following.path) > following.keep == len(run.path)
+        names.append(following.path[following.keep].name if following and opens else "")
+    return names
+
+
+class Units(Struct, frozen=True):
+    """What output label `i + 1` writes: row `i` is (keep, length, the symbols of the path)."""
+
+    table: np.ndarray
+    symbols: list[Symbol]
+
+    def check(self) -> None:
+        check_indices(self.table, 0, max(MAX_PATH + 1, len(self.symbols)), "units", 2)
+        require(self.table.shape[1] == MAX_PATH + 2, "units")
+        require((self.table[:, :2] <= MAX_PATH).all(), "units")
+        require((self.table[:, 2:] < max(1, len(self.symbols))).all(), "units")
+
+    def name(self, label: int) -> str:
+        """Such as "order/item/pizza/size"."""
+        _, length, *path = self.table[label - 1].tolist()
+        return "/".join(self.symbols[index].name for index in path[:length]) or "(no frame)"
+
+
+def units_of(outputs: Iterable[tuple[Path, int]], computed: set[str]) -> Units:
+    """The table for (path, keep) pairs. Slots named in `computed` do not take their words as typed."""
+    numbers: dict[Step, int] = {}
+    rows = []
+    for path, keep in outputs:
+        symbols = [numbers.setdefault(step, len(numbers)) for step in path]
+        rows.append([keep, len(path), *symbols] + [0] * (MAX_PATH - len(path)))
+    return Units(
+        np.array(rows, np.int32).reshape(-1, MAX_PATH + 2),
+        [_symbol(step, computed) for step in numbers],
+    )
+
+
+def _symbol(step: Step, computed: set[str]) -> Symbol:
+    is_computed = step.kind is not Kind.FRAME and step.name in computed
+    return Symbol(step.kind, step.name, step.fixed or is_computed or None)
+
+
+@inner
+def write_rows(
+    table: np.ndarray, tape: np.ndarray, tokens: np.ndarray, opened: np.ndarray, rows: np.ndarray
+) -> int:
+    """Write a tape of (output label, first token) as postfix rows, and return their number."""
+    count, depth = 0, 0
+    for at in range(len(tape) + 1):
+        token = min(tape[at, 1], len(tokens)) if at < len(tape) else len(tokens)
+        keep = table[tape[at, 0] - 1, 0] if token < len(tokens) else 0
+        while depth > keep:
+            depth -= 1
+            rows[count, 0], rows[count, 1] = opened[depth, 0], opened[depth, 1]
+            rows[count, 2], rows[count, 3] = tokens[max(token - 1, 0), tk.END], depth
+            count += 1
+        while token < len(tokens) and depth < table[tape[at, 0] - 1, 1]:
+            opened[depth, 0] = table[tape[at, 0] - 1, 2 + depth]
+            opened[depth, 1], depth = tokens[token, tk.START], depth + 1
+    return count
