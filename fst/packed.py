@@ -28,6 +28,13 @@ class Machine(NamedTuple):
         return np.repeat(np.arange(len(self.final), dtype=np.int32), np.diff(self.first))
 
 
+class Ragged(NamedTuple):
+    """Row `i` is `items[first[i]:first[i + 1]]`."""
+
+    first: np.ndarray
+    items: np.ndarray
+
+
 @inner
 def shell_sort(values: np.ndarray) -> None:
     """Sort in place. numba's own sort takes seconds to compile, and is slow on a few values."""
@@ -115,6 +122,10 @@ def check_indices(array: np.ndarray, low: int, high: int, what: str, ndim: int =
     """Require an int32 array with every value in `low <= value < high`."""
     require(array.dtype == np.int32 and array.ndim == ndim, what)
     require(array.size == 0 or (low <= array.min() and array.max() < high), what)
+
+
+def check_array(array: np.ndarray, dtype: type, shape: tuple[int, ...], what: str) -> None:
+    require(array.dtype == dtype and array.shape == shape, what)
 
 
 def check_offsets(offsets: np.ndarray, rows: int, size: int, what: str) -> None:

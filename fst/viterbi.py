@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.jit import inner, kernel
+from fst.jit import inner
 from fst.packed import EPSILON, Machine, from_arcs, require
 
 COST, MARGIN = range(2)
@@ -66,6 +66,7 @@ class Sausage(NamedTuple):
     class_costs: np.ndarray  # float32, by position and class
     words: np.ndarray  # 0 where a position has none
     word_costs: np.ndarray
+    output_costs: np.ndarray  # a prior: what writing each output label costs, and 0 for epsilon
 
 
 class Workspace(NamedTuple):
@@ -77,17 +78,14 @@ class Workspace(NamedTuple):
     trace: np.ndarray
 
 
-@kernel
-def workspace(graph: Graph, capacity: int) -> Workspace:
+def workspace(graph: Graph, capacity: int = 2**20) -> Workspace:
     states = len(graph.final)
-    work = Workspace(
-        np.empty((2 * states, 2)),
+    return Workspace(
+        np.full((2 * states, 2), np.inf),
         np.empty((2 * states, 4), np.int32),
         np.full((2, graph.levels), -1, np.int32),
         np.empty((capacity, 3), np.int32),
     )
-    work.scores[:, COST] = np.inf
-    return work
 
 
 @inner
@@ -118,7 +116,7 @@ def _extend(
 
 @inner
 def _close(
-    graph: Graph, work: Workspace, position: int, bound: float, used: int
+    graph: Graph, work: Workspace, prior: np.ndarray, position: int, bound: float, used: int
 ) -> int:
     """Follow epsilons, and write pending labels into the trace. Returns the rows of it in use.
 
@@ -137,7 +135,8 @@ def _close(
                 for arc in range(graph.spans[cell >> 1, 0], graph.spans[cell >> 1, 1]):
                     if cost + graph.cost[arc] > bound:
                         break
-                    _extend(graph, work, cell, arc, position, cost + graph.cost[arc], False)
+                    total = cost + graph.cost[arc] + prior[graph.arcs[arc, 2]]
+                    _extend(graph, work, cell, arc, position, total, False)
             cell = work.links[cell, NEXT]
     return used
 
@@ -153,6 +152,7 @@ def _read(
         cell = 2 * graph.arcs[arc, 3] + side
         if work.scores[cell, COST] <= bound:
             cost = work.scores[cell, COST] + graph.cost[arc] + sausage.word_costs[position]
+            cost += sausage.output_costs[graph.arcs[arc, 2]]
             if cost <= onward and cost < np.inf:
                 onward = min(onward, cost + beam)
                 _extend(graph, work, cell, arc, position, cost, True)
@@ -165,6 +165,7 @@ def _read(
                 for arc in range(graph.spans[cell >> 1, 1], graph.spans[cell >> 1, 2]):
                     cost = before + (graph.cost[arc] + costs[graph.arcs[arc, 1]])
                     if cost <= onward and cost < np.inf:
+                        cost += sausage.output_costs[graph.arcs[arc, 2]]
                         onward = min(onward, cost + beam)
                         _extend(graph, work, cell, arc, position, cost, True)
             work.scores[cell, COST] = np.inf
@@ -188,10 +189,10 @@ def search(
     work.heads[0, graph.spans[start, 3]] = 2 * start
     bound, used = beam, 0
     for position in range(length):
-        used = _close(graph, work, position, bound, used)
+        used = _close(graph, work, sausage.output_costs, position, bound, used)
         bound = _read(graph, work, sausage, position, bound, beam)
     side = length & 1
-    used = _close(graph, work, length, bound, used)
+    used = _close(graph, work, sausage.output_costs, length, bound, used)
     best, second, last, tape = np.inf, np.inf, -1, 0
     for level in range(graph.levels):
         cell, work.heads[side, level] = work.heads[side, level], -1
@@ -220,17 +221,16 @@ def tape_of(work: Workspace, last: int, tape: np.ndarray) -> int:
     return count
 
 
-@kernel
+@inner
 def best_path(
     graph: Graph, work: Workspace, sausage: Sausage, length: int, start: int, beam: float
-) -> tuple[Workspace, float, float, int]:
-    """`search`, again with a longer trace or with no beam if it must. Returns the workspace too."""
-    while True:
+) -> tuple[float, float, int]:
+    """`search`, with a wider beam if that finds no path and a narrower one if the trace fills."""
+    cost, margin, last = search(graph, work, sausage, length, start, beam)
+    if cost == np.inf and beam < np.inf:
+        cost, margin, last = search(graph, work, sausage, length, start, np.inf)
+    beam = min(beam, 64.0)
+    while np.isnan(cost) and beam > 0.1:
+        beam /= 2
         cost, margin, last = search(graph, work, sausage, length, start, beam)
-        if np.isnan(cost):
-            trace = np.empty((8 * len(work.trace), 3), np.int32)
-            work = Workspace(work.scores, work.links, work.heads, trace)
-        elif cost == np.inf and beam < np.inf:
-            beam = np.inf
-        else:
-            return work, cost, margin, last
+    return np.inf if np.isnan(cost) else cost, margin, last

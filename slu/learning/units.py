@@ -15,7 +15,7 @@ from msgspec import Struct
 from fst.jit import inner
 from fst.packed import check_indices, require
 from slu import tokens as tk
-from slu.frames import Frame, Span, comparable, show
+from slu.frames import Frame, Segment, Span, comparable, show
 from slu.tape import Kind, Symbol
 
 MAX_PATH = 24
@@ -46,7 +46,7 @@ class Labelled(NamedTuple):
     text: str
     scope: Path
     runs: list[Run]
-    weight: float = 1.0
+    marks: tuple[tuple[int, int], ...] = ()  # by token: hashes of the grammar's values over it
 
 
 class MisfitError(Exception):
@@ -100,6 +100,33 @@ def holds_words(path: Path) -> bool:
     return bool(path) and path[-1].kind is not Kind.FRAME
 
 
+def kind_of(name: str) -> str:
+    """Slots such as from.city and to.city hold the same kind of words."""
+    return name.rpartition(".")[2]
+
+
+def with_named_units(
+    runs: Sequence[Run], segments: Sequence[Segment], spans: Sequence[Span]
+) -> list[Run]:
+    """Split each filler at the named units that lie inside it."""
+    starts, ends = [span[0] for span in spans], [span[1] for span in spans]
+    named = sorted((*token_range(x.span, starts, ends), x.unit) for x in segments)
+    split, at = [], 0
+    for path, keep, length in runs:
+        end = at + length
+        for low, high, name in named if not holds_words(path) else ():
+            if at <= low < high <= end:
+                if at < low:
+                    split.append(Run(path, keep, low - at))
+                    keep = len(path)
+                split.append(Run((*path, Step(Kind.UNIT, name)), keep, high - low))
+                at, keep = high, len(path)
+        if at < end:
+            split.append(Run(path, keep, end - at))
+        at = end
+    return split
+
+
 def hints(runs: Sequence[Run]) -> list[str]:
     """Each filler is named after the slot that follows it, as "to" foretells a destination."""
     names = []
@@ -121,10 +148,13 @@ class Units(Struct, frozen=True):
         require((self.table[:, :2] <= MAX_PATH).all(), "units")
         require((self.table[:, 2:] < max(1, len(self.symbols))).all(), "units")
 
+    def path(self, label: int) -> list[Symbol]:
+        _, length, *path = self.table[label - 1].tolist()
+        return [self.symbols[index] for index in path[:length]]
+
     def name(self, label: int) -> str:
         """Such as "order/item/pizza/size"."""
-        _, length, *path = self.table[label - 1].tolist()
-        return "/".join(self.symbols[index].name for index in path[:length]) or "(no frame)"
+        return "/".join(symbol.name for symbol in self.path(label)) or "(no frame)"
 
 
 def units_of(outputs: Iterable[tuple[Path, int]], computed: set[str]) -> Units:

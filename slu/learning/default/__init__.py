@@ -1,0 +1,1 @@
+"""The default model: the unit-structure machine, weighted by learned features."""

@@ -1,0 +1,224 @@
+"""The default model as it is stored, and the kernel that decodes with it.
+
+The machine's start has one epsilon arc for each scope, which leads to the block of its frame type.
+Every other arc reads a tag. A sentence's features give each tag a cost at each word.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from fst import viterbi as v
+from fst.jit import inner
+from fst.packed import Machine, check_array, check_indices, check_machine, check_offsets, require
+from fst.table import find, table_of
+from slu import text as t
+from slu import tokens as tk
+from slu.learning import paths as p
+from slu.learning.default import gazetteer as g
+from slu.learning.default.features import SENTENCE_FEATURES, sentence_features, word_features
+from slu.learning.units import Units
+
+UNIT = 256  # a weight of 1, in the fixed point in which features hold their costs
+BEAM = 9.0
+SCOPE_BEAM = 7.0
+MAX_SCOPES = 3  # whose tags are searched
+BANNED = 1e6  # an output cost from which a scope is not tried
+
+
+class DefaultModel(Struct, frozen=True, tag="default"):
+    machine: Machine
+    units: Units  # label `i + 1` is scope `i`, as far as there are scopes
+    scopes: np.ndarray  # rows of (block, part of its type, part of its own or 0)
+    out_of_scope: int  # a scope, or -1
+    # A tag's label is a node of its block's tree, and it costs what the parts on the way there do.
+    tree_first: np.ndarray
+    tree: np.ndarray  # rows of (parent, part); a block's node 0 is the root
+    features: np.ndarray  # hashes
+    feature_first: np.ndarray
+    costs: np.ndarray  # `cost << 16 | part`; the parts of scopes and of tags count from 1
+    parts: int
+    entries: np.ndarray  # of the gazetteer
+    facts: np.ndarray
+    has_slots: bool
+
+    def check(self) -> None:
+        """Raise ValueError unless the kernel can follow every index."""
+        self.units.check()
+        sizes, scopes = np.diff(self.tree_first), len(self.scopes)
+        check_offsets(self.tree_first, len(sizes), len(self.tree), "blocks")
+        require(0 < self.parts <= 2**16 and len(sizes) > 0 and sizes.min() > 0, "parts")
+        check_machine(self.machine, range(sizes.max()), range(len(self.units.table) + 1))
+        check_indices(self.tree, 0, max(self.parts, sizes.max()), "tags", 2)
+        require(self.tree.shape[1] == 2 and (self.tree < [sizes.max(), self.parts]).all(), "tags")
+        check_indices(self.scopes, 0, max(self.parts, len(sizes)), "scopes", 2)
+        require(self.scopes.shape[1] == 3 and -1 <= self.out_of_scope < scopes, "scopes")
+        require((self.scopes < [len(sizes), self.parts, self.parts]).all(), "scopes")
+        require(self.machine.first[1] == scopes <= len(self.units.table), "scopes")
+        check_array(self.features, np.int64, (len(self.features),), "features")
+        check_offsets(self.feature_first, len(self.features), len(self.costs), "features")
+        check_indices(self.costs & 0xFFFF, 0, self.parts, "features")
+        check_array(self.entries, np.int64, (len(self.entries),), "words")
+        check_array(self.facts, np.int32, (len(self.entries), 1, g.FACTS), "words")
+
+    def decoder(self) -> "Callable[[], Decoder]":
+        """Index the model. The result makes a decoder for one thread."""
+        width = int(np.diff(self.tree_first).max())
+        table = table_of(self.features)
+        found = table[:, 1] >= 0  # a cell then says where its costs are, to save a look-up
+        first = self.feature_first.astype(np.int64)
+        table[found, 1] = (first[:-1] << 16 | np.diff(first))[table[found, 1]]
+        arrays = Arrays(
+            v.graph_of(self.machine, width, width),
+            self.units.table,
+            np.column_stack([self.scopes, self.machine.target[: len(self.scopes)]]),
+            self.tree_first,
+            self.tree.astype(np.uint32),
+            table,
+            self.costs,
+            g.Gazetteer(table_of(self.entries), self.facts),
+            self.out_of_scope,
+            self.has_slots,
+        )
+        return lambda: Decoder(arrays, self.parts)
+
+
+class Arrays(NamedTuple):
+    graph: v.Graph
+    units: np.ndarray
+    scopes: np.ndarray  # with a last column for the start state
+    tree_first: np.ndarray
+    tree: np.ndarray
+    table: np.ndarray
+    costs: np.ndarray
+    gazetteer: g.Gazetteer
+    out_of_scope: int
+    has_slots: bool
+
+
+class Room(NamedTuple):
+    work: v.Workspace
+    known: np.ndarray
+    features: np.ndarray
+    sums: np.ndarray  # by token and part
+    scope_costs: np.ndarray
+    tag_costs: np.ndarray
+    no_words: np.ndarray
+    no_word_costs: np.ndarray
+
+
+class Decoder:
+    def __init__(self, arrays: Arrays, parts: int) -> None:
+        self.arrays, self.paths = arrays, p.new_paths()
+        self.room = Room(
+            v.workspace(arrays.graph),
+            np.empty((p.MAX_TOKENS, g.KNOWN), np.int64),
+            np.empty(SENTENCE_FEATURES, np.int64),
+            np.empty((p.MAX_TOKENS, parts), np.int32),
+            np.empty(len(arrays.scopes)),
+            np.empty((p.MAX_TOKENS, arrays.graph.classes), np.float32),
+            np.zeros(p.MAX_TOKENS, np.int32),
+            np.zeros(p.MAX_TOKENS),
+        )
+
+    def run(self, batch: t.Batch, request: p.Request) -> int:
+        """Decode sentences into `paths` while there is room, and return how many."""
+        return _decode(self.arrays, self.room, self.paths, batch, request)
+
+
+@inner
+def add_costs(arrays: Arrays, features: np.ndarray, sums: np.ndarray) -> None:
+    """Set `sums` to what these features make each part cost. The features are overwritten."""
+    for at in range(len(features)):  # in a loop of their own, the look-ups overlap in time
+        features[at] = find(arrays.table, features[at])
+    sums[:] = 0
+    for place in features:
+        if place >= 0:
+            for at in range(np.uint64(place >> 16), np.uint64((place >> 16) + (place & 0xFFFF))):
+                sums[np.uint16(arrays.costs[at])] += arrays.costs[at] >> 16
+
+
+@inner
+def _cheapest(costs: np.ndarray) -> int:
+    best = 0
+    for at in range(len(costs)):
+        best = at if costs[at] < costs[best] else best
+    return best
+
+
+@inner
+def _tag(
+    arrays: Arrays, room: Room, scope: int, length: int, request: p.Request
+) -> tuple[float, float, int]:
+    """The best path through a scope's block."""
+    block = arrays.scopes[scope, 0]
+    tree = arrays.tree[arrays.tree_first[block] : arrays.tree_first[block + 1]]
+    for word in range(length):
+        costs, sums = room.tag_costs[word], room.sums[word]
+        costs[0] = 0.0
+        for node in range(1, len(tree)):
+            costs[node] = costs[tree[node, 0]] + np.float32(sums[tree[node, 1]]) * np.float32(1 / UNIT)
+    sausage = v.Sausage(room.tag_costs, room.no_words, room.no_word_costs, request.output_costs)
+    start, beam = arrays.scopes[scope, 3], BEAM * request.widen
+    return v.best_path(arrays.graph, room.work, sausage, length, start, beam)
+
+
+@inner
+def _read(
+    arrays: Arrays, room: Room, paths: p.Paths, index: int, length: int, request: p.Request
+) -> None:
+    tokens, known, costs = paths.scratch.rows[:length], room.known[:length], room.scope_costs
+    count, sums = sentence_features(tokens, known, paths.scratch.keys, room.features), room.sums[0]
+    add_costs(arrays, room.features[:count], sums)
+    for scope in range(len(costs)):
+        own = (sums[arrays.scopes[scope, 1]] + sums[arrays.scopes[scope, 2]]) / UNIT
+        costs[scope] = own + request.output_costs[scope + 1]
+    elsewhere = np.inf
+    if arrays.out_of_scope >= 0:
+        elsewhere, costs[arrays.out_of_scope] = costs[arrays.out_of_scope], np.inf
+    for word in range(length if arrays.has_slots else 0):
+        add_costs(arrays, room.features[: word_features(tokens, known, word, room.features)], room.sums[word])
+    least, size = costs[_cheapest(costs)], 0
+    best, rivals, tags, chosen = np.inf, -np.inf, np.inf, least  # rivals: the log of their mass
+    for _ in range(MAX_SCOPES if arrays.has_slots else 1):
+        scope = _cheapest(costs)
+        if costs[scope] > min(least + SCOPE_BEAM * request.widen, BANNED / 2):
+            break
+        cost, margin, last = 0.0, np.inf, -1
+        if arrays.has_slots:
+            cost, margin, last = _tag(arrays, room, scope, length, request)
+        cost += costs[scope]
+        rivals = np.logaddexp(rivals, -max(best, cost)) if max(best, cost) < np.inf else rivals
+        if cost < best:
+            best, tags, chosen = cost, margin, costs[scope]
+            paths.tape[0, 0], paths.tape[0, 1] = scope + 1, 0
+            size = 1 + v.tape_of(room.work, last, paths.tape[1:])
+        costs[scope] = np.inf
+    if best < BANNED / 2:
+        untried = np.exp(chosen - elsewhere)  # they are taken to have tags as good as the best
+        for cost in costs:
+            untried += np.exp(chosen - cost) if cost < chosen + 14 else 0.0
+        lead = -np.log(np.exp(rivals + best) + untried + 1e-9)
+        p.finish(paths, index, arrays.units, (size, length), (best, tags, lead))
+        paths.signals[index, p.SUPPORT] = min(-chosen, 20.0)
+        paths.signals[index, p.ELSEWHERE] = max(chosen - elsewhere + 8, 0.0)
+
+
+@inner
+def _decode(arrays: Arrays, room: Room, paths: p.Paths, batch: t.Batch, request: p.Request) -> int:
+    marked = 0
+    for index in range(len(batch.offsets) - 1):
+        length = p.begin(paths, batch, index, request.guards)
+        if length < 0:
+            return index
+        tokens = paths.scratch.rows[:length]
+        g.look_up(arrays.gazetteer, 0, tokens, request.marks[marked : marked + length], room.known)
+        marked += length
+        for at in range(length):
+            is_word = tokens[at, tk.SHAPE] in (1, 2, 3)
+            paths.unknown[at] = is_word and not (room.known[at, g.USUAL] or room.known[at, g.MARK])
+        if length:
+            _read(arrays, room, paths, index, length, request)
+    return len(batch.offsets) - 1

@@ -1,0 +1,116 @@
+"""What the kernels of all path models hand back: tapes, runs, and signals for the confidence."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fst.jit import inner
+from fst.table import find
+from slu import text as t
+from slu import tokens as tk
+from slu.learning.units import MAX_PATH, write_rows
+
+MAX_TOKENS = t.MAX_LENGTH
+BATCH = 512  # sentences in one call
+
+# Columns of `Paths.facts`: where a sentence's rows and runs end, its key, and whether it has a
+# word of `guards`.
+ROWS, RUNS, KEY, GUARDED = range(4)
+# Columns of `Paths.signals`. A model file holds a weight for each.
+BIAS, ODDS, TAG_MARGIN, SCOPE_MARGIN, UNKNOWN, UNKNOWN_FILLER, SIZE, SUPPORT, ELSEWHERE = range(9)
+SIGNALS = 9
+_CAP = 12.0
+
+
+class Paths(NamedTuple):
+    """Room for the best paths of a batch. A sentence without one has no rows and no runs."""
+
+    rows: np.ndarray  # postfix tapes
+    runs: np.ndarray  # rows of (output label, start, end)
+    facts: np.ndarray
+    signals: np.ndarray
+    costs: np.ndarray
+    tape: np.ndarray  # of the sentence at hand: rows of (output label, first token)
+    unknown: np.ndarray  # by its tokens
+    opened: np.ndarray
+    scratch: tk.Scratch
+
+
+class Request(NamedTuple):
+    """What a batch is decoded under."""
+
+    output_costs: np.ndarray  # a prior, by output label
+    guards: np.ndarray  # a table of words to look out for
+    marks: np.ndarray  # by token of the whole batch, or with no rows; see `Labelled.marks`
+    widen: float = 1.0  # beams are this much wider than usual
+
+
+def new_paths() -> Paths:
+    size = t.MAX_PIECES * t.MAX_LENGTH + 1
+    return Paths(
+        np.empty((2 * MAX_PATH * (MAX_TOKENS + 1), 4), np.int32),
+        np.empty((8 * MAX_TOKENS, 3), np.int32),
+        np.empty((BATCH, 4), np.int64),
+        np.empty((BATCH, SIGNALS)),
+        np.empty(BATCH),
+        np.empty((MAX_TOKENS + 2, 2), np.int32),
+        np.zeros(MAX_TOKENS, np.bool_),
+        np.empty((MAX_PATH + 1, 2), np.int32),
+        tk.Scratch(
+            np.empty((size, 4), np.int32),
+            np.empty(size, np.int32),
+            np.empty((size, tk.COLUMNS), np.int64),
+        ),
+    )
+
+
+@inner
+def begin(paths: Paths, batch: t.Batch, index: int, guards: np.ndarray) -> int:
+    """Tokenize a sentence, as one without a path so far.
+
+    Returns its number of tokens: 0 if it is past the limits, and -1 if there is no room left.
+    """
+    facts = paths.facts[index]
+    facts[ROWS] = paths.facts[index - 1, ROWS] if index else 0
+    facts[RUNS] = paths.facts[index - 1, RUNS] if index else 0
+    if 2 * facts[ROWS] > len(paths.rows) or 2 * facts[RUNS] > len(paths.runs):
+        return -1
+    fits = batch.offsets[index + 1] - batch.offsets[index] <= t.MAX_LENGTH
+    count = tk.split_text(batch, index, paths.scratch) if fits else 0
+    facts[KEY], facts[GUARDED] = tk.sentence_key(paths.scratch.rows, count), 0
+    for at in range(count):
+        facts[GUARDED] |= find(guards, paths.scratch.rows[at, tk.WORD]) >= 0
+    paths.signals[index], paths.costs[index] = 0.0, np.inf
+    return count if count <= MAX_TOKENS else 0
+
+
+@inner
+def finish(
+    paths: Paths,
+    index: int,
+    units: np.ndarray,
+    sizes: tuple[int, int],
+    margins: tuple[float, float, float],
+) -> None:
+    """Record the path in `paths.tape`, given its length and the number of tokens.
+
+    `margins` are its own cost, and how much more other tags and another scope would cost.
+    """
+    tape, tokens, facts = paths.tape[: sizes[0]], paths.scratch.rows[: sizes[1]], paths.facts[index]
+    facts[ROWS] += write_rows(units, tape, tokens, paths.opened, paths.rows[facts[ROWS] :])
+    unknown, unknown_filler, filler, runs = 0, 0, 0, 0
+    for at in range(len(tape)):
+        first, after = tape[at, 1], tape[at + 1, 1] if at + 1 < len(tape) else len(tokens)
+        if first < after:
+            run = paths.runs[facts[RUNS] + runs]
+            run[0], run[1], run[2] = tape[at, 0], tokens[first, tk.START], tokens[after - 1, tk.END]
+            runs, is_filler = runs + 1, units[tape[at, 0] - 1, 1] & 1  # a path that ends in a frame
+            for token in range(first, after):
+                unknown, filler = unknown + paths.unknown[token], filler + is_filler
+                unknown_filler += paths.unknown[token] * is_filler
+    facts[RUNS] += runs
+    signals, (paths.costs[index], tags, scope) = paths.signals[index], margins
+    signals[BIAS], signals[SIZE] = 1.0, np.log(runs)
+    signals[TAG_MARGIN], signals[SCOPE_MARGIN] = min(tags, _CAP), min(scope, _CAP)
+    signals[ODDS] = -np.log(np.exp(-tags / 2) + np.exp(-scope / 2) + np.exp(-_CAP / 2))
+    signals[UNKNOWN], signals[UNKNOWN_FILLER] = unknown / len(tokens), unknown_filler / (filler + 1)
