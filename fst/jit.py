@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -44,6 +45,28 @@ def _compile(function: Function, **options: Any) -> Function:
         return cast(Function, jit(function))
     finally:
         config.CACHE_DIR = previous
+
+
+def on_first_compile(tell: Callable[[], None]) -> None:
+    """Call `tell` once, if a kernel has to be compiled because it is not in the cache."""
+    if not _listeners:
+        _listeners.append(_Listener(tell))
+        event.register("numba:compile", _listeners[0])  # type: ignore[no-untyped-call]
+
+
+class _Listener(event.Listener):
+    def __init__(self, tell: Callable[[], None]) -> None:
+        self.untold = [tell]
+
+    def on_start(self, _: object) -> None:
+        if self.untold:
+            self.untold.pop()()
+
+    def on_end(self, _: object) -> None:
+        """Nothing is said when it is done."""
+
+
+_listeners: list[_Listener] = []
 
 
 def kernel(function: Function) -> Function:

@@ -158,11 +158,11 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
             for edge in range(np.int64(lattice.first[node]), lattice.first[node + 1]):
                 label, onward = edges[edge, LABEL], np.int64(edges[edge, TARGET])
                 total = cost + lattice.cost[edge]
+                end = max(place, edges[edge, END])
                 if label == EPSILON:
-                    step = (0, edge, place, meaning)
+                    step = (0, edge, end, meaning)
                     _offer(search, keep, token, (onward, state, back), step, total)
                     continue
-                end = max(place, edges[edge, END])
                 low, high = np.int64(arc), np.int64(last)
                 while low < high:
                     middle = (low + high) >> 1

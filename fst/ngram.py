@@ -22,6 +22,10 @@ class Distribution:
     def probability(self, symbol: int, lower: Callable[[int], float]) -> float:
         return self.seen.get(symbol) or self.rest * lower(symbol)
 
+    def undercut(self, lower: Callable[[int], float]) -> bool:
+        """Whether an epsilon back-off would be cheaper than some explicit arc."""
+        return self.rest > 1 or any(p < self.rest * lower(x) for x, p in self.seen.items())
+
 
 def witten_bell(counts: Mapping[int, float], lower: Callable[[int], float]) -> Distribution:
     """Interpolation, which leaves the lower model as much as new symbols took in the past."""
@@ -41,7 +45,18 @@ def katz(
         return Distribution({x: n / total for x, n in counts.items()}, 0.0)
     kept = {x: n * discounts.get(round(n), 1.0) for x, n in counts.items()}
     total = max(total, sum(kept.values()) + 0.5)  # something is left even if nothing was discounted
-    return Distribution({x: n / total for x, n in kept.items()}, (1 - sum(kept.values()) / total) / unseen)
+    return Distribution(
+        {x: n / total for x, n in kept.items()}, (1 - sum(kept.values()) / total) / unseen
+    )
+
+
+def smoothed(
+    counts: Mapping[int, float],
+    lower: Callable[[int], float],
+    smoothing: Smoothing,
+    discounts: Mapping[int, float],
+) -> Distribution:
+    return katz(counts, lower, discounts) if smoothing == "katz" else witten_bell(counts, lower)
 
 
 def good_turing(counts: Iterable[float]) -> dict[int, float]:
@@ -84,11 +99,7 @@ def estimate(
     model = Bigram({}, witten_bell(singles, base), base)
     discounts = good_turing(n for counts in pairs.values() for n in counts.values())
     for history, counts in pairs.items():
-        model.histories[history] = (
-            katz(counts, model.lower, discounts)
-            if smoothing == "katz"
-            else witten_bell(counts, model.lower)
-        )
+        model.histories[history] = smoothed(counts, model.lower, smoothing, discounts)
     return model
 
 
@@ -141,7 +152,7 @@ def bigram_arcs(model: Bigram, alphabet: Iterable[int], unseen: Mapping[int, flo
     for history, after in [*model.histories.items(), ("other", Distribution({}, 1.0))]:
         if history != BOUNDARY:
             builder.final(history, after.probability(BOUNDARY, model.lower))
-        if after.rest > 1 or any(p < after.rest * model.lower(x) for x, p in after.seen.items()):
+        if after.undercut(model.lower):
             spell_out(history, lambda x, a=after: a.probability(x, model.lower), after.rest)  # type: ignore[misc]
             continue
         for symbol in sorted(after.seen.keys() - {BOUNDARY}):

@@ -69,6 +69,11 @@ class Sausage(NamedTuple):
     output_costs: np.ndarray  # a prior: what writing each output label costs, and 0 for epsilon
 
 
+def blank_sausage(length: int, classes: int, outputs: int) -> Sausage:
+    costs = np.empty((length, classes), np.float32)
+    return Sausage(costs, np.zeros(length, np.int32), np.zeros(length), np.zeros(outputs))
+
+
 class Workspace(NamedTuple):
     """The best path into each state, before and after a word. A search leaves it clean."""
 
@@ -107,7 +112,9 @@ def _extend(
         scores[new, MARGIN] = min(scores[new, MARGIN], behind)
         return
     else:
-        margin = min(margin, rival - cost + (scores[new, MARGIN] if tape == links[new, TAPE] else 0))
+        margin = min(
+            margin, rival - cost + (scores[new, MARGIN] if tape == links[new, TAPE] else 0)
+        )
     scores[new, COST], scores[new, MARGIN] = cost, margin
     links[new, TRACE], links[new, PENDING], links[new, TAPE] = links[old, TRACE], label, tape
     if reads:

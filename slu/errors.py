@@ -1,5 +1,7 @@
 """Everything that this package raises for bad input."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -49,3 +51,28 @@ class DataError(SluError):
 
 class ModelError(SluError):
     """A model file is damaged, or the model cannot do what is asked."""
+
+
+class SluWarning(UserWarning):
+    """Something in the training data that could not be used as it was given."""
+
+
+_PYNINI = (
+    "building grammars and models needs pynini. PyPI has it for Linux on x86-64; elsewhere use "
+    "`conda install -c conda-forge pynini`, or build on another machine and copy the model"
+)
+_EXTRAS = {"matplotlib": "plots", "starlette": "server", "uvicorn": "server", "wyoming": "server"}
+
+
+@contextmanager
+def needing_packages() -> Iterator[None]:
+    """Turn the import of a package that is not installed into advice."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        name = (error.name or "").partition(".")[0]
+        if name in ("pynini", "pywrapfst"):
+            raise SluError(_PYNINI) from None
+        if name in _EXTRAS:
+            raise SluError(f"this needs {name}: pip install 'wfst-slu[{_EXTRAS[name]}]'") from None
+        raise

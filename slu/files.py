@@ -1,5 +1,6 @@
 """Reading text files, and writing any file so that a crash leaves the old one whole."""
 
+import errno
 import os
 import secrets
 from collections.abc import Iterator
@@ -64,3 +65,19 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
 def write_text(path: PathLike, text: str) -> None:
     with writing(path) as stream:
         stream.write(text.encode())
+
+
+def append(path: PathLike, data: bytes) -> None:
+    """Add whole lines to a file that only its owner may read. A failure leaves it as it was."""
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "a+b", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            size = stream.seek(0, os.SEEK_END)
+            stream.seek(max(0, size - 1))
+            if data and stream.read(1) not in (b"", b"\n"):
+                data = b"\n" + data
+            if stream.write(data) < len(data):
+                stream.truncate(size)
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    except OSError as error:
+        raise DataError(f"{path}: cannot write it: {error.strerror}") from None

@@ -1,5 +1,7 @@
 """Frames, and the records that carry them in corpora, corrections and results."""
 
+import importlib
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -94,8 +96,10 @@ class Result(Struct, omit_defaults=True, gc=False):
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `slu decode` writes, in plain JSON types."""
-        record: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return record
+        return json.loads(json.dumps(msgspec.to_builtins(self)))
+
+    def _repr_html_(self) -> str:
+        return importlib.import_module("slu.display").as_html(self)
 
 
 def refusal(text: str, reason: str) -> Result:

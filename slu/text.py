@@ -15,6 +15,7 @@ import numpy as np
 from fst.jit import inner, kernel
 
 MAX_LENGTH = 2000  # characters in a sentence
+NO_WORDS = "the sentence has no words"
 
 KEY, ROLE, START, END = range(4)
 
@@ -232,6 +233,18 @@ def folded(text: str) -> str:
     return " ".join(word.key for word in words(text, joined=True))
 
 
+def distinct_words(texts: Sequence[str]) -> frozenset[str]:
+    """The keys of the words of many texts."""
+    pieces = normalize(" | ".join(texts))
+    kept = pieces[(pieces[:, ROLE] != ACCENT) & (pieces[:, ROLE] != APOSTROPHE), KEY]
+    return frozenset(kept.tobytes().decode("utf-32-le", "surrogatepass").split(" ")) - {"", "|"}
+
+
 def has_words(text: str) -> bool:
     """Whether there is more to a text than spaces and punctuation."""
     return text[:1].isalnum() or len(normalize(text)) > 1
+
+
+def typed_word(text: str, at: int) -> str:
+    """The word around an offset as it was typed, with its apostrophes."""
+    return next((text[w.start : w.end] for w in words(text, joined=True) if w.end > at), "")

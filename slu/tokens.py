@@ -40,7 +40,11 @@ def describe(keys: np.ndarray, count: int, token: np.ndarray) -> None:
 
 @inner
 def split(
-    codes: np.ndarray, characters: np.ndarray, pieces: np.ndarray, keys: np.ndarray, rows: np.ndarray
+    codes: np.ndarray,
+    characters: np.ndarray,
+    pieces: np.ndarray,
+    keys: np.ndarray,
+    rows: np.ndarray,
 ) -> int:
     """Write the tokens of one text, and return their number. Token `i` is `keys[FIRST:LAST]`.
 
@@ -118,6 +122,18 @@ def _tokenize(batch: t.Batch) -> Tokens:
             for column in range(COLUMNS):
                 rows[first[index] + at, column] = scratch.rows[at, column]
     return Tokens(rows, first)
+
+
+@kernel
+def _sentence_keys(batch: t.Batch) -> np.ndarray:
+    scratch, keys = scratch_for(batch), np.empty(len(batch.offsets) - 1, np.int64)
+    for index in range(len(keys)):
+        keys[index] = sentence_key(scratch.rows, split_text(batch, index, scratch))
+    return keys
+
+
+def sentence_keys(texts: Sequence[str]) -> list[int]:
+    return _sentence_keys(t.encode_all(texts)).tolist()
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:

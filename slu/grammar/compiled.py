@@ -23,6 +23,14 @@ class Callee(Struct, frozen=True):
     letter_cost: float = 0.0
 
 
+class Content(Struct, frozen=True):
+    """One thing that a slot or a named unit may hold, in frames of these types."""
+
+    name: str
+    types: list[str]
+    has_text: bool  # it holds free text, and so is not looked for in sentences
+
+
 class CompiledGrammar(Struct, frozen=True):
     """`machine` reads keys and writes labels (see `labels.py`). The sentences start in state 0."""
 
@@ -34,7 +42,8 @@ class CompiledGrammar(Struct, frozen=True):
     skip: list[str]
     preferences: Preferences
     frame_rules: FrameRules
-    value_starts: dict[str, int]  # the start state of what each slot or unit may hold
+    contents: list[Content]
+    mention_start: int  # of the machine that reads content `i` as a frame of type `str(i)`
 
     def check(self) -> None:
         """Raise ValueError unless kernels can follow every index."""
@@ -44,5 +53,5 @@ class CompiledGrammar(Struct, frozen=True):
         states = len(self.machine.final)
         check_indices(self.entries, -1, states, "calls")
         require(len(self.entries) == len(self.callees), "calls")
-        require(all(0 <= state < states for state in self.value_starts.values()), "slot starts")
+        require(0 <= self.mention_start < states, "slot starts")
         require(tuple(self.symbols[:2]) == RESERVED, "symbols")

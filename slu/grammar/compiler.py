@@ -1,7 +1,7 @@
 """From the syntax tree to machines, with pynini."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pynini
@@ -16,6 +16,7 @@ from slu.frames import Entry
 from slu.grammar import labels as lb
 from slu.grammar import syntax as s
 from slu.grammar.compiled import CLOSE, RESERVED, Callee, CompiledGrammar
+from slu.grammar.contents import slot_contents
 from slu.grammar.spacing import GAP_LABELS, JOIN, single_spaced
 from slu.grammar.validation import Validator
 from slu.tape import Kind, Symbol
@@ -55,30 +56,36 @@ class Compiler:
         texts = [entry.text for entry in call.entries]
         return lb.entry_tries(texts, symbols, np.zeros(len(texts), np.int32), 1)
 
-    def expanded(self, root: s.Node | None = None) -> pynini.Fst:
+    def expanded(
+        self, lists: Mapping[str, Sequence[Entry]], root: s.Node | None = None
+    ) -> pynini.Fst:
         """The finished acceptor with a copy of each list and built-in type where it is called."""
         main = self.sentences(root)
         labels, uses = np.unique(pack(main).ilabel, return_counts=True)
         parts, size = {}, 0
         for label, count in zip(labels.tolist(), uses.tolist(), strict=True):
             call = self.calls[label - lb.CALL] if label >= lb.CALL else None
+            if isinstance(call, s.RunTimeList) and call.name in lists:
+                call = s.Listed(lists[call.name], call.name)
             if isinstance(call, s.Listed | s.Called):
                 parts[label] = unpack(self.callee(call))
                 size += count * parts[label].num_states()
         self._require_room(size)
         return substituted(main, parts)
 
-    def compile(self, with_values: bool = False) -> CompiledGrammar:
-        """With `with_values`, what each slot may hold can also be matched by itself."""
+    def compile(self, with_mentions: bool = False) -> CompiledGrammar:
+        """With `with_mentions`, what the slots may hold can also be matched by itself."""
         literal = self.grammar.preferences.literal_letter
-        contents = self._slot_contents() if with_values else {}
+        contents, mentions = (
+            slot_contents(self.grammar, self.traits) if with_mentions else ([], None)
+        )
         machines = []
-        for root in (self.grammar.start, *contents.values()):
+        for root in (self.grammar.start, mentions) if mentions else (self.grammar.start,):
             ended = self.sentences(root) + chain([JOIN])  # the input ends with a boundary
             machines.append(self._searchable(pack(ended.rmepsilon()), literal, literal))
         called, callees = [], []
         for call in self.calls:
-            callees.append(_describe(call))
+            callees.append(describe(call))
             called.append(-1 if isinstance(call, s.RunTimeList) else len(machines))
             if isinstance(call, s.FreeText):
                 machines.append(_free_text(self.grammar.preferences))
@@ -90,27 +97,14 @@ class Compiler:
             machine,
             np.array([starts[index] if index >= 0 else -1 for index in called], np.int32),
             callees,
-            self.symbols,
+            list(self.symbols),
             self.grammar.language,
             list(self.grammar.skip),
             self.grammar.preferences,
             self.grammar.frame_rules,
-            dict(zip(contents, starts[1:].tolist(), strict=False)),
+            contents,
+            int(starts[1]) if mentions else 0,
         )
-
-    def _slot_contents(self) -> dict[str, s.Node]:
-        """For each name of a unit, or of a slot without frames, a choice of all that it holds."""
-        found: dict[str, list[s.Node]] = {}
-        for item in self.grammar.walk():
-            if isinstance(item, s.Bracket) and item.symbol.kind in (Kind.SLOT, Kind.UNIT):
-                inside = self.traits(item.item)
-                if not (inside.frame or inside.slot):
-                    found.setdefault(item.symbol.name, []).append(item.item)
-        frame = Symbol(Kind.FRAME, "value")
-        return {
-            name: s.Bracket(frame, s.Bracket(Symbol(Kind.SLOT, name), s.Choice(options)))
-            for name, options in found.items()
-        }
 
     def _searchable(self, acceptor: Machine, letter: float, digit: float) -> Machine:
         """COST symbols become costs, and leave the tape."""
@@ -136,7 +130,7 @@ class Compiler:
         return self._label(Symbol(Kind.VALUE, "", value, entry.context))
 
     def _call(self, call: s.Call) -> pynini.Fst:
-        key = _describe(call) if isinstance(call, s.RunTimeList | s.FreeText) else call
+        key = describe(call) if isinstance(call, s.RunTimeList | s.FreeText) else call
         if key not in self._labels:
             self._labels[key] = lb.CALL + len(self.calls)
             self.calls.append(call)
@@ -273,7 +267,7 @@ def _free_text(preferences: s.Preferences) -> Machine:
     return from_rows(arcs, [np.inf, 0.0, np.inf])
 
 
-def _describe(call: s.Call) -> Callee:
+def describe(call: s.Call) -> Callee:
     if isinstance(call, s.RunTimeList):
         return Callee(f"<list {call.name}>", call.name, call.letter_cost)
     return Callee("<text>" if isinstance(call, s.FreeText) else call.description)

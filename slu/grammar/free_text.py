@@ -73,7 +73,9 @@ def _balanced(text: str, start: int, end: int) -> Span:
     for opening, closing in _PAIRS.items():
         surplus = inside.count(opening) - inside.count(closing)
         odd = opening == closing and inside.count(opening) % 2
-        if (surplus > 0 or odd) and (found := re.match(rf"[^\w\s]*?{re.escape(closing)}", text[end:])):
+        if (surplus > 0 or odd) and (
+            found := re.match(rf"[^\w\s]*?{re.escape(closing)}", text[end:])
+        ):
             end += found.end()
         elif (surplus < 0 or odd) and text[:start].endswith(opening):
             start -= 1

@@ -146,7 +146,9 @@ def _marks(block: _Block) -> list[s.Node]:
             if values or (kind is Kind.REQUIRE and not slot):
                 symbols.append(Symbol(kind, key, values))
             if slot and kind is Kind.REQUIRE:
-                symbols.append(Symbol(Kind.FROM_CONTEXT, slot if isinstance(slot, str) else key, key))
+                symbols.append(
+                    Symbol(Kind.FROM_CONTEXT, slot if isinstance(slot, str) else key, key)
+                )
     return [s.Mark(symbol) for symbol in symbols]
 
 
@@ -212,7 +214,9 @@ class _Scope:
                     as_typed = Symbol(Kind.COMPUTED, "text", "enclosed", item.context)
                     patterns.append(s.Bracket(as_typed, words))
                 else:
-                    patterns.append(s.Bracket(Symbol(Kind.OVERRIDE, "", value, item.context), words))
+                    patterns.append(
+                        s.Bracket(Symbol(Kind.OVERRIDE, "", value, item.context), words)
+                    )
             elif has_words(text):
                 plain.append(Entry(text.strip(), value, item.context))
         listed = s.Listed(plain, f"{{{name}}}", letter_cost, letter_cost)
@@ -221,7 +225,9 @@ class _Scope:
         return s.Called(s.Choice([listed, *patterns]), listed.description, letter_cost)
 
     def _numbers(self, found: _Range, place: Place) -> s.Node:
-        if not all(abs(x) < 1e18 for x in (found.low, found.high, found.step, found.multiplier or 1)):
+        if not all(
+            abs(x) < 1e18 for x in (found.low, found.high, found.step, found.multiplier or 1)
+        ):
             raise GrammarError(place, "the range of this list is too large")
         low, high, step = (Decimal(int(x)) for x in (found.low, found.high, found.step))
         language, scale = found.words_language or self.file.language, found.multiplier or 1.0
@@ -233,7 +239,9 @@ class _Scope:
         if step == 1:
             return number(replace(wholes, high=high + 1 - part, step=part), place)
         shifts = (index * part for index in range(int(1 / part)))
-        return s.Choice([number(replace(wholes, low=low + x, high=high + x), place) for x in shifts])
+        return s.Choice(
+            [number(replace(wholes, low=low + x, high=high + x), place) for x in shifts]
+        )
 
 
 class _Builder:

@@ -63,7 +63,10 @@ def _split(
         case s.Choice(options, weights):
             parts = [_split(grammar, option, name, (*through, "")) for option in options]
             loops = [part[0] for part in parts if part[0] is not _VOID]
-            loop, rest = s.Choice(loops) if loops else _VOID, s.Choice([p[1] for p in parts], weights)
+            loop, rest = (
+                s.Choice(loops) if loops else _VOID,
+                s.Choice([p[1] for p in parts], weights),
+            )
         case _:
             return _VOID, node
     return (_VOID, node) if loop is _VOID else (loop, rest)
@@ -88,7 +91,9 @@ def _nest(
                 fixed = Symbol(Kind.FIXED, symbol.name, node.item.symbol.value)
                 done[node] = s.Series([grammar.children(parts[0])[0], s.Mark(fixed)])
             else:
-                done[node] = replace(node, item=s.Bracket(Symbol(Kind.FRAME, symbol.name), parts[0]))
+                done[node] = replace(
+                    node, item=s.Bracket(Symbol(Kind.FRAME, symbol.name), parts[0])
+                )
         case s.Bracket() | s.Repeat():
             done[node] = replace(node, item=parts[0])
     return done.get(node, node)

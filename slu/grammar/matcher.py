@@ -18,12 +18,13 @@ from slu.grammar.conditions import CONDITIONS, UnmetError, context_values
 from slu.grammar.lattice import phrases
 from slu.grammar.readings import EDIT, exact_readings
 from slu.grammar.values import COMPUTE
-from slu.tape import Extras, Kind, Symbol, build_frames
+from slu.tape import Extras, Kind, Symbol, Unit, build_frames
 
 MAX_READINGS = 256  # that are tried before a sentence whose conditions all fail is refused
 TOO_AMBIGUOUS = "the sentence has too many partial readings to search"
 
 Rows = list[list[int]]
+Match = tuple[Result, Rows]  # a reading and its tape
 
 
 class Matcher:
@@ -74,7 +75,7 @@ class Matcher:
 
     def match(
         self, text: str, context: Context, count: int = 1, assume: bool = False
-    ) -> tuple[list[Result], str | None]:
+    ) -> tuple[list[Match], str | None]:
         """Up to `count` distinct readings, best first; and why one that matched could not stand.
 
         With `assume`, each reading gets whatever context it needs, and carries it.
@@ -84,7 +85,7 @@ class Matcher:
             rows, _, labels, status = exact_readings(
                 codes, t.CHARACTERS, self.network, self.kinds, self.skip, self.costs, keep
             )
-            found: list[Result] = []
+            found: list[Match] = []
             why = TOO_AMBIGUOUS if status == 2 else None
             for edits, tape in split(rows.tolist()):
                 skipped = [(start, end) for _, start, end, _ in edits]
@@ -93,8 +94,8 @@ class Matcher:
                 except UnmetError as unmet:
                     why = why or str(unmet)
                     continue
-                if not any(same_frames(result.frames, other.frames) for other in found):
-                    found.append(result)
+                if not (found and any(same_frames(result.frames, x.frames) for x, _ in found)):
+                    found.append((result, tape))
                 if len(found) == count:
                     return found, None
             if status != 1 or keep >= max(MAX_READINGS, count):
@@ -107,27 +108,16 @@ class Matcher:
             return refusal(text, why)
         return refusal(text, misses.explain(self, text))
 
-    def value(self, name: str, words: str) -> Any:
-        """What the grammar makes of these words in this slot or unit, or None."""
-        start = self.grammar.value_starts.get(name)
-        if start is None:
-            return None
-        view = copy.copy(self)
-        view.network, view._rules = self.network._replace(start=start), None
-        found, _ = view.match(words, {}, assume=True)
-        return found[0].frames[0].get(name) if found else None
-
-    def result(
+    def frames(
         self,
         text: str,
         tape: Rows,
         labels: np.ndarray,
         skipped: Sequence[Span],
         context: Context,
-        assume: bool = False,
-    ) -> Result:
-        """The reading that a tape gives. Raises UnmetError if it cannot stand."""
-        assumed: dict[str, Any] | None = {} if assume else None
+        assumed: dict[str, Any] | None,
+    ) -> tuple[list[Frame], list[Unit], Sequence[Span]]:
+        """A tape's own frames, its units, and what stays skipped. Raises UnmetError."""
         filled = context_values(tape, self.symbols, context, assumed) if self._conditional else ()
         if self._texts and any(row[0] in self._texts for row in tape):
             skipped = free_text.widen(tape, self.symbols, text, skipped)
@@ -140,16 +130,29 @@ class Matcher:
             return COMPUTE[symbol.name](inside)
 
         extras = Extras(iter(filled), [])
-        frames = build_frames(tape, self.symbols, text, compute, extras)
+        return build_frames(tape, self.symbols, text, compute, extras), extras.units, skipped
+
+    def result(
+        self,
+        text: str,
+        tape: Rows,
+        labels: np.ndarray,
+        skipped: Sequence[Span],
+        context: Context,
+        assume: bool = False,
+    ) -> Result:
+        """The reading that a tape gives. Raises UnmetError if it cannot stand."""
+        assumed: dict[str, Any] | None = {} if assume else None
+        frames, units, skipped = self.frames(text, tape, labels, skipped, context, assumed)
         if self._rules:
-            frames = self._rules.apply(frames, extras.units)
+            frames = self._rules.apply(frames, units)
         result = Result(text, frames, 1.0, "exact", context=assumed or None)
         if not frames:
             result.reason = "the grammar lists this sentence with no frame"
         if skipped:
             result.ignored = [text[start:end] for start, end in skipped]
-        if extras.units:
-            result.segments = [Segment(unit.name, unit.span) for unit in extras.units]
+        if units:
+            result.segments = [Segment(unit.name, unit.span) for unit in units]
         return result
 
 

@@ -51,7 +51,7 @@ def _furthest(network: nw.Network, lattice: nw.Lattice) -> tuple[int, np.ndarray
 def explain(matcher: "Matcher", text: str) -> str:
     pieces, _, lattice = exact_lattice(t.encode(text), t.CHARACTERS, matcher.skip, *matcher.costs)
     if len(pieces) == 1:
-        return "the sentence has no words"
+        return t.NO_WORDS
     node, states = _furthest(matcher.network, lattice)
     expected: list[str] = []
     for state, inside in states[:MAX_SHOWN].tolist():
@@ -65,7 +65,9 @@ def explain(matcher: "Matcher", text: str) -> str:
         return f"the sentence ends too early; {wanted}"
     start = pieces[node, t.START]
     word, matched = text[start:].split()[0], text[:start].strip()
-    return f'"{word}" does not fit ' + (f'after "{matched}"' if matched else "first") + f"; {wanted}"
+    return (
+        f'"{word}" does not fit ' + (f'after "{matched}"' if matched else "first") + f"; {wanted}"
+    )
 
 
 def _ranges(matcher: "Matcher", state: int) -> list[str]:

@@ -1,7 +1,6 @@
 """Our own notation, read into the syntax tree."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -129,7 +128,9 @@ class _Builder:
 
     def _define(self, name: str, body: s.Node, token: Token) -> None:
         if name in self.shared.rules:
-            raise self._error(token, f"{token} is already defined at {self.shared.rules[name].place}")
+            raise self._error(
+                token, f"{token} is already defined at {self.shared.rules[name].place}"
+            )
         self.shared.rules[name] = s.Rule(body, self._place(token), self.imported)
 
     def rule(self, name: Token, body: Item) -> None:
@@ -155,32 +156,12 @@ class _Builder:
             _Builder(self.shared, path, text, imported=True).build()
 
     def word_list(self, keyword: Token, body: Item) -> None:
-        phrases = (" ".join(phrase.split()) for phrase in self._phrases(body.node, keyword, 0))
-        self.shared.word_lists.setdefault(str(keyword), []).extend(filter(None, phrases))
-
-    def _phrases(self, node: s.Node, keyword: Token, depth: int) -> Iterator[str]:
-        match node if depth < 50 else None:
-            case s.Words(text):
-                yield text
-            case s.Gap():
-                yield " "
-            case s.Listed(entries):
-                yield from (entry.text for entry in entries)
-            case s.Choice(options):
-                for option in options:
-                    yield from self._phrases(option, keyword, depth + 1)
-            case s.Repeat(inside, 0, 1):
-                yield from ("", *self._phrases(inside, keyword, depth + 1))
-            case s.Series(items):
-                phrases = [""]
-                for inside in items:
-                    endings = list(self._phrases(inside, keyword, depth + 1))
-                    if len(phrases) * len(endings) > _MAX_PHRASES:
-                        raise self._error(keyword, f"{keyword} takes {_MAX_PHRASES:,} phrases at most")
-                    phrases = [phrase + ending for phrase in phrases for ending in endings]
-                yield from phrases
-            case _:
-                raise self._error(keyword, f"{keyword} takes only words, choices, options and files")
+        phrases = s.phrases(body.node, {}, _MAX_PHRASES)
+        if phrases is None:
+            cause = f"takes words, choices, options and files: {_MAX_PHRASES:,} phrases at most"
+            raise self._error(keyword, f"{keyword} {cause}")
+        tidy = (" ".join(phrase.split()) for phrase in phrases)
+        self.shared.word_lists.setdefault(str(keyword), []).extend(filter(None, tidy))
 
     def type_(self, name: Token, body: Item) -> None:
         if name not in TYPE_SLOTS:
@@ -195,7 +176,9 @@ class _Builder:
             raise self._error(units[-1], "a frame rule gives a @frame, a ^slot or both")
         names = tuple(unit[1:] for unit in units)
         fixed = value and _value(value)
-        self.shared.frame_rules.append(FrameRule(names, frame and frame[1:], slot and slot[1:], fixed))
+        self.shared.frame_rules.append(
+            FrameRule(names, frame and frame[1:], slot and slot[1:], fixed)
+        )
 
     def default_frame(self, frame: Token) -> None:
         self.shared.default_frame = frame[1:]

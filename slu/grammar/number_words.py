@@ -100,5 +100,7 @@ class Speller:
 
     def ordinal(self, number: Decimal, words: bool = True) -> dict[str, str]:
         digits = str(int(number))
-        ending = next(end for pattern, end in self.extra.ordinal_endings if re.search(pattern, digits))
+        ending = next(
+            end for pattern, end in self.extra.ordinal_endings if re.search(pattern, digits)
+        )
         return {"digits": digits + ending} | self._spell(int(number), self._ordinal * words)

@@ -164,7 +164,9 @@ def _decimals(numbers: Range) -> s.Node:
             starts = replace(wholes, digits=digits, words=not digits)
             model = starts.forms(Decimal(7)).values()
             endings = {
-                text.removeprefix(start): _ending(text[len(start) :], start, numbers.value(sign * f))
+                text.removeprefix(start): _ending(
+                    text[len(start) :], start, numbers.value(sign * f)
+                )
                 for f in fractions
                 for text in numbers.forms(7 + f).values()
                 for start in sorted(model, key=len)

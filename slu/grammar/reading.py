@@ -19,6 +19,10 @@ _PARSERS = {
 }
 
 
+def is_grammar(path: Path) -> bool:
+    return path.suffix.lower() in _PARSERS
+
+
 def read_grammar(path: PathLike) -> Grammar:
     parse = _PARSERS.get(Path(path).suffix.lower())
     if parse is None:

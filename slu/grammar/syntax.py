@@ -136,7 +136,9 @@ class FreeText:
 
 
 Call = Listed | Called | RunTimeList | FreeText
-Node = Words | Gap | Series | Choice | Repeat | AnyOrder | Except | Reference | Mark | Bracket | Call
+Node = (
+    Words | Gap | Series | Choice | Repeat | AnyOrder | Except | Reference | Mark | Bracket | Call
+)
 
 SPACE = Gap()
 NOTHING = Series(())
@@ -193,6 +195,40 @@ class Grammar:
 def rule_name(name: str) -> str:
     """As its notation writes it. The rules of other notations keep their angle brackets."""
     return name if name.startswith("<") else f"${name}"
+
+
+def phrases(item: Node, rules: Mapping[str, Rule], limit: int, depth: int = 0) -> list[str] | None:
+    """Every text of a node, or None if there are over `limit` or they cannot be listed."""
+    options: Sequence[Node]
+    match item if depth < 60 else None:
+        case Words(text):
+            return [text]
+        case Gap():
+            return [" "]
+        case Mark():
+            return [""]
+        case Listed(entries):
+            return [entry.text for entry in entries] if len(entries) <= limit else None
+        case Reference(name) if name in rules:
+            options = [rules[name].body]
+        case Bracket(_, inside) | Called(inside):
+            options = [inside]
+        case Repeat(inside, 0, 1):
+            options = [NOTHING, inside]
+        case Choice(options) | Series(options):
+            pass
+        case _:
+            return None
+    found = [""] if isinstance(item, Series) else []
+    for option in options:
+        own = phrases(option, rules, limit, depth + 1)
+        if (
+            own is None
+            or (len(found) * len(own) if isinstance(item, Series) else len(found)) > limit
+        ):
+            return None
+        found = [x + y for x in found for y in own] if isinstance(item, Series) else found + own
+    return found
 
 
 def optional(item: Node) -> Node:

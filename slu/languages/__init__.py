@@ -1,6 +1,9 @@
 """What we know of each language, as data: `<code>.toml` for words, `<code>.slu` for types."""
 
 import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -22,10 +25,15 @@ class Numbers(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     numbers: Numbers = Numbers()
-    protected: dict[str, tuple[str, ...]] = {}
-    fillers: tuple[str, ...] = ()
-    requests: tuple[str, ...] = ()
-    function_words: tuple[str, ...] = ()
+    protected: dict[str, tuple[str, ...]] = {}  # by kind: never ignored, repaired or put in
+    fillers: tuple[str, ...] = ()  # may be ignored anywhere
+    requests: tuple[str, ...] = ()  # may be ignored at the start
+    function_words: tuple[str, ...] = ()  # may be ignored or missing
+    links: tuple[str, ...] = ()  # may be missing
+    light_verbs: tuple[str, ...] = ()  # may be missing, or stand for each other
+    contrasts: tuple[tuple[str, str], ...] = ()  # links that never stand for each other
+    synonyms: tuple[tuple[str, ...], ...] = ()
+    plurals: tuple[str, ...] = ()  # endings
 
 
 def base_code(code: str) -> str:
@@ -43,3 +51,15 @@ def language(code: str) -> Language:
     if base in ("zh", "yue", "ja", "ko", "th", "he", "hi", "ms", "sw", "ta", "ar", "ne", "ga"):
         return Language(Numbers(".", ","))
     return Language()
+
+
+def guess(texts: Iterable[str]) -> str:
+    """The language whose small words the first sentences use most, or "und" if they use few."""
+    words = Counter(" ".join(itertools.islice(texts, 1000)).casefold().split())
+
+    def uses(code: str) -> int:
+        own = language(code)
+        return sum(words[word] for word in {*own.function_words, *own.links, *own.light_verbs})
+
+    best = max(sorted(path.stem for path in FOLDER.glob("*.toml")), key=uses)
+    return best if uses(best) >= 0.05 * words.total() else "und"

@@ -8,17 +8,17 @@ from fst.jit import inner
 from fst.table import find
 from slu import text as t
 from slu import tokens as tk
+from slu.learning import confidence as c
 from slu.learning.units import MAX_PATH, write_rows
 
 MAX_TOKENS = t.MAX_LENGTH
 BATCH = 512  # sentences in one call
 
-# Columns of `Paths.facts`: where a sentence's rows and runs end, its key, and whether it has a
-# word of `guards`.
-ROWS, RUNS, KEY, GUARDED = range(4)
-# Columns of `Paths.signals`. A model file holds a weight for each.
-BIAS, ODDS, TAG_MARGIN, SCOPE_MARGIN, UNKNOWN, UNKNOWN_FILLER, SIZE, SUPPORT, ELSEWHERE = range(9)
-SIGNALS = 9
+BANNED = 1e6  # the cost of an output label that must not be written
+
+# Columns of `Paths.facts`: where a sentence's rows and runs end, its key, whether it has a word of
+# `guards`, and its confidence in ten-thousandths.
+ROWS, RUNS, KEY, GUARDED, SURE = range(5)
 _CAP = 12.0
 
 
@@ -42,6 +42,7 @@ class Request(NamedTuple):
     output_costs: np.ndarray  # a prior, by output label
     guards: np.ndarray  # a table of words to look out for
     marks: np.ndarray  # by token of the whole batch, or with no rows; see `Labelled.marks`
+    weights: np.ndarray  # of the signals
     widen: float = 1.0  # beams are this much wider than usual
 
 
@@ -50,8 +51,8 @@ def new_paths() -> Paths:
     return Paths(
         np.empty((2 * MAX_PATH * (MAX_TOKENS + 1), 4), np.int32),
         np.empty((8 * MAX_TOKENS, 3), np.int32),
-        np.empty((BATCH, 4), np.int64),
-        np.empty((BATCH, SIGNALS)),
+        np.empty((BATCH, 5), np.int64),
+        np.empty((BATCH, c.SIGNALS)),
         np.empty(BATCH),
         np.empty((MAX_TOKENS + 2, 2), np.int32),
         np.zeros(MAX_TOKENS, np.bool_),
@@ -110,7 +111,20 @@ def finish(
                 unknown_filler += paths.unknown[token] * is_filler
     facts[RUNS] += runs
     signals, (paths.costs[index], tags, scope) = paths.signals[index], margins
-    signals[BIAS], signals[SIZE] = 1.0, np.log(runs)
-    signals[TAG_MARGIN], signals[SCOPE_MARGIN] = min(tags, _CAP), min(scope, _CAP)
-    signals[ODDS] = -np.log(np.exp(-tags / 2) + np.exp(-scope / 2) + np.exp(-_CAP / 2))
-    signals[UNKNOWN], signals[UNKNOWN_FILLER] = unknown / len(tokens), unknown_filler / (filler + 1)
+    signals[c.BIAS], signals[c.SIZE] = 1.0, np.log(runs)
+    signals[c.TAG_MARGIN], signals[c.SCOPE_MARGIN] = min(tags, _CAP), min(scope, _CAP)
+    signals[c.ODDS] = -np.log(np.exp(-tags / 2) + np.exp(-scope / 2) + np.exp(-_CAP / 2))
+    signals[c.UNKNOWN], signals[c.UNKNOWN_FILLER] = (
+        unknown / len(tokens),
+        unknown_filler / (filler + 1),
+    )
+
+
+@inner
+def conclude(paths: Paths, index: int, weights: np.ndarray) -> None:
+    """Work out the confidence from the signals. It is 0 where every word is unknown."""
+    signals, odds = paths.signals[index], 0.0
+    for signal in range(c.SIGNALS):
+        odds += signals[signal] * weights[signal]
+    chance = min(c.HIGHEST, 1 / (1 + np.exp(-odds))) if signals[c.UNKNOWN] < 1 else 0.0
+    paths.facts[index, SURE] = np.int64(1e4 * chance + 0.5)

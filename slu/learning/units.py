@@ -15,7 +15,7 @@ from msgspec import Struct
 from fst.jit import inner
 from fst.packed import check_indices, require
 from slu import tokens as tk
-from slu.frames import Frame, Segment, Span, comparable, show
+from slu.frames import Frame, Segment, Slot, Span, comparable, show
 from slu.tape import Kind, Symbol
 
 MAX_PATH = 24
@@ -46,11 +46,17 @@ class Labelled(NamedTuple):
     text: str
     scope: Path
     runs: list[Run]
-    marks: tuple[tuple[int, int], ...] = ()  # by token: hashes of the grammar's values over it
+    marks: Sequence[Sequence[int]] = ()  # by token: hashes of the grammar's values over it
 
 
 class MisfitError(Exception):
     """The spans of some frames do not nest, or hold no whole word."""
+
+
+def fixed_of(slots: Iterable[Slot]) -> str:
+    """The slots that no words give, as JSON in a fixed order."""
+    fixed = sorted((x for x in slots if not x.span), key=lambda x: (x.name, comparable(x.value)))
+    return show(fixed) if fixed else ""
 
 
 def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Span]) -> list[Run]:
@@ -59,15 +65,8 @@ def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Spa
     runs: list[Run] = []
 
     def add(frame: Frame, above: Path, keep: int, at: int, end: int) -> None:
-        spoken, fixed = [], []
-        for slot in frame.slots:
-            if slot.span is None:
-                fixed.append(slot)
-            else:
-                low, high = token_range(slot.span, starts, ends)
-                spoken.append((low, high, slot))
-        constant = show(sorted(fixed, key=lambda x: (x.name, comparable(x.value)))) if fixed else ""
-        path = (*above, Step(Kind.FRAME, frame.type, constant))
+        spoken = [(*token_range(x.span, starts, ends), x) for x in frame.slots if x.span]
+        path = (*above, Step(Kind.FRAME, frame.type, fixed_of(frame.slots)))
         if len(path) >= MAX_PATH or at >= end:
             raise MisfitError
         for low, high, slot in sorted(spoken, key=lambda item: item[:2]):

@@ -73,7 +73,11 @@ def _expand(
                 own = total(structure.tag_parts, target, scores)
                 own += settings.margin * (right >= 0 and target != right)
                 own += weights.arcs[structure.ends[target], WEIGHT] if is_last else 0.0
-                cells[target, TAG_SCORE], cells[target, BEST], cells[target, NODE] = own, -np.inf, -1
+                cells[target, TAG_SCORE], cells[target, BEST], cells[target, NODE] = (
+                    own,
+                    -np.inf,
+                    -1,
+                )
                 found[0] += 1
                 found[found[0]] = target
             score = beam.mass[node, 0] + cells[target, TAG_SCORE]

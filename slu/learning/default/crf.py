@@ -77,10 +77,19 @@ def _softmax(scores: np.ndarray) -> None:
 
 @inner
 def _learn_scope(
-    structure: Structure, examples: Examples, weights: w.Weights, at: int, how: w.Settings, room: Room
+    structure: Structure,
+    examples: Examples,
+    weights: w.Weights,
+    at: int,
+    how: w.Settings,
+    room: Room,
 ) -> int:
     """Step the scopes' weights. Chooses the right scope and its rivals, and returns how many."""
-    scores, gradient, kept = room.sentence.scores[0], room.sentence.gradient[0], room.sentence.kept[0]
+    scores, gradient, kept = (
+        room.sentence.scores[0],
+        room.sentence.gradient[0],
+        room.sentence.kept[0],
+    )
     right, chances = examples.scopes[at], room.scopes[1]
     w.score(weights, examples.sentence_features, at, how.scope_dropout, kept, scores)
     for scope in range(len(chances)):
@@ -119,7 +128,9 @@ def train_epoch(
         first, length = examples.first[at], examples.first[at + 1] - examples.first[at]
         gold, no_gold = examples.states[first : first + length], room.no_gold[:length]
         for word in range(length):
-            w.score(weights, examples.word_features, first + word, how.dropout, kept[word], scores[word])
+            w.score(
+                weights, examples.word_features, first + word, how.dropout, kept[word], scores[word]
+            )
         for index in range(count):
             start = structure.blocks[structure.scope_block[room.chosen[index]]]
             path, beam = no_gold if index else gold, room.beams[index]

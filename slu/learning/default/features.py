@@ -98,7 +98,10 @@ def sentence_features(
         word, first, last = tokens[at, tk.WORD], tokens[at, tk.FIRST], tokens[at, tk.LAST]
         if count + 5 + last - first > len(out):
             break
-        out[count], out[count + 1] = mix(101, mix(_at(tokens, at - 1, tk.WORD), word)), mix(102, word)
+        out[count], out[count + 1] = (
+            mix(101, mix(_at(tokens, at - 1, tk.WORD), word)),
+            mix(102, word),
+        )
         out[count + 2] = mix(103, tokens[at, tk.PREFIX])
         out[count + 3], count = mix(104, mix(known[at, g.MATCH], known[at, g.MARK])), count + 4
         for start in range(first - 1, last - 2):  # each four letters, the edges included

@@ -5,7 +5,7 @@ Every other arc reads a tag. A sentence's features give each tag a cost at each 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -13,9 +13,11 @@ from msgspec import Struct
 from fst import viterbi as v
 from fst.jit import inner
 from fst.packed import Machine, check_array, check_indices, check_machine, check_offsets, require
+from fst.stepwise import Choices
 from fst.table import find, table_of
 from slu import text as t
 from slu import tokens as tk
+from slu.learning import confidence as c
 from slu.learning import paths as p
 from slu.learning.default import gazetteer as g
 from slu.learning.default.features import SENTENCE_FEATURES, sentence_features, word_features
@@ -25,7 +27,6 @@ UNIT = 256  # a weight of 1, in the fixed point in which features hold their cos
 BEAM = 9.0
 SCOPE_BEAM = 7.0
 MAX_SCOPES = 3  # whose tags are searched
-BANNED = 1e6  # an output cost from which a scope is not tried
 
 
 class DefaultModel(Struct, frozen=True, tag="default"):
@@ -43,6 +44,8 @@ class DefaultModel(Struct, frozen=True, tag="default"):
     entries: np.ndarray  # of the gazetteer
     facts: np.ndarray
     has_slots: bool
+
+    shows_segments: ClassVar[bool] = False
 
     def check(self) -> None:
         """Raise ValueError unless the kernel can follow every index."""
@@ -127,6 +130,23 @@ class Decoder:
         """Decode sentences into `paths` while there is room, and return how many."""
         return _decode(self.arrays, self.room, self.paths, batch, request)
 
+    def sausage(self, text: str, request: p.Request) -> Choices:
+        """What each word of a sentence may be read as, in the block of its best scope."""
+        self.run(t.encode_all([text]), request)
+        scope, length = int(self.paths.tape[0, 0]) - 1, len(t.words(text))
+        others = request.output_costs.copy()
+        others[1 : len(self.arrays.scopes) + 1] = p.BANNED
+        others[scope + 1] = 0.0
+        self.run(t.encode_all([text]), request._replace(output_costs=others))
+        block, _, _, start = self.arrays.scopes[scope].tolist()
+        width = self.arrays.tree_first[block + 1] - self.arrays.tree_first[block]
+        costs = (
+            self.room.tag_costs[:length, :width]
+            if self.arrays.has_slots
+            else np.zeros((length, width))
+        )
+        return Choices(start, [dict(list(enumerate(row))[1:]) for row in costs.tolist()])
+
 
 @inner
 def add_costs(arrays: Arrays, features: np.ndarray, sums: np.ndarray) -> None:
@@ -159,7 +179,9 @@ def _tag(
         costs, sums = room.tag_costs[word], room.sums[word]
         costs[0] = 0.0
         for node in range(1, len(tree)):
-            costs[node] = costs[tree[node, 0]] + np.float32(sums[tree[node, 1]]) * np.float32(1 / UNIT)
+            costs[node] = costs[tree[node, 0]] + np.float32(sums[tree[node, 1]]) * np.float32(
+                1 / UNIT
+            )
     sausage = v.Sausage(room.tag_costs, room.no_words, room.no_word_costs, request.output_costs)
     start, beam = arrays.scopes[scope, 3], BEAM * request.widen
     return v.best_path(arrays.graph, room.work, sausage, length, start, beam)
@@ -179,12 +201,16 @@ def _read(
     if arrays.out_of_scope >= 0:
         elsewhere, costs[arrays.out_of_scope] = costs[arrays.out_of_scope], np.inf
     for word in range(length if arrays.has_slots else 0):
-        add_costs(arrays, room.features[: word_features(tokens, known, word, room.features)], room.sums[word])
+        add_costs(
+            arrays,
+            room.features[: word_features(tokens, known, word, room.features)],
+            room.sums[word],
+        )
     least, size = costs[_cheapest(costs)], 0
     best, rivals, tags, chosen = np.inf, -np.inf, np.inf, least  # rivals: the log of their mass
     for _ in range(MAX_SCOPES if arrays.has_slots else 1):
         scope = _cheapest(costs)
-        if costs[scope] > min(least + SCOPE_BEAM * request.widen, BANNED / 2):
+        if costs[scope] > min(least + SCOPE_BEAM * request.widen, p.BANNED / 2):
             break
         cost, margin, last = 0.0, np.inf, -1
         if arrays.has_slots:
@@ -196,14 +222,15 @@ def _read(
             paths.tape[0, 0], paths.tape[0, 1] = scope + 1, 0
             size = 1 + v.tape_of(room.work, last, paths.tape[1:])
         costs[scope] = np.inf
-    if best < BANNED / 2:
+    if best < p.BANNED / 2:
         untried = np.exp(chosen - elsewhere)  # they are taken to have tags as good as the best
         for cost in costs:
             untried += np.exp(chosen - cost) if cost < chosen + 14 else 0.0
         lead = -np.log(np.exp(rivals + best) + untried + 1e-9)
         p.finish(paths, index, arrays.units, (size, length), (best, tags, lead))
-        paths.signals[index, p.SUPPORT] = min(-chosen, 20.0)
-        paths.signals[index, p.ELSEWHERE] = max(chosen - elsewhere + 8, 0.0)
+        paths.signals[index, c.SUPPORT] = min(-chosen, 20.0)
+        paths.signals[index, c.ELSEWHERE] = max(chosen - elsewhere + 8, 0.0)
+        p.conclude(paths, index, request.weights)
 
 
 @inner

@@ -121,7 +121,9 @@ def _allowed(tags: Sequence[Tag]) -> np.ndarray:
     length = np.array([len(t.path) for t in tags])
     filler = np.array([not holds_words(t.path) for t in tags])
     hint = _numbers((t.hint for t in tags), numbers)
-    opens = _numbers((t.path[t.keep].name if 0 <= t.keep < len(t.path) else "" for t in tags), numbers)
+    opens = _numbers(
+        (t.path[t.keep].name if 0 <= t.keep < len(t.path) else "" for t in tags), numbers
+    )
     continues = ~last[:, None] & (keep < 0) & (unit[:, None] == unit)
     fits = last[:, None] & (keep >= 0) & (prefix[:, keep] == prefix[np.arange(len(tags)), keep])
     hinted = np.array([bool(t.hint) for t in tags])[:, None]

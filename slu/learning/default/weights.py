@@ -68,7 +68,9 @@ def score(
 
 
 @inner
-def step(values: np.ndarray, at: int, gradient: float, rate: float, smooth: float, time: int) -> None:
+def step(
+    values: np.ndarray, at: int, gradient: float, rate: float, smooth: float, time: int
+) -> None:
     values[at, SQUARES] += gradient * gradient
     change = rate * gradient / np.sqrt(values[at, SQUARES] + smooth)
     values[at, WEIGHT] += change

@@ -1,0 +1,132 @@
+"""What needs pynini: compiling a grammar, generating its corpus, and training."""
+
+import functools
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from fst.ngram import Smoothing
+from slu.corpus.enumeration import Enumerator
+from slu.corpus.formats import read_records
+from slu.corpus.sampling import samples
+from slu.errors import DataError
+from slu.files import PathLike
+from slu.frames import Record
+from slu.grammar import syntax
+from slu.grammar.checking import Finding, findings
+from slu.grammar.compiler import Compiler
+from slu.grammar.reading import parse_grammar, read_grammar
+from slu.learning.two_level.symbols import UnitKind
+from slu.learning.two_level.tagger import Tagger, read_tagged
+from slu.learning.two_level.training import Settings
+from slu.model import Model, Sentence
+from slu.records import as_record, labelled
+from slu.storage import Stored
+from slu.training import Method, Progress, Training
+
+
+class Grammar:
+    """A checked grammar, from a file in any notation that we read."""
+
+    def __init__(self, source: "PathLike | syntax.Grammar") -> None:
+        self.tree = source if isinstance(source, syntax.Grammar) else read_grammar(source)
+        self.compiler = Compiler(self.tree)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Grammar":
+        """A grammar in our notation. Files that it names are looked for in the current folder."""
+        return cls(parse_grammar(text))
+
+    @functools.cached_property
+    def model(self) -> Model:
+        """The model that matches exactly."""
+        return Model(Stored(self.compiler.compile()))
+
+    @functools.cached_property
+    def _enumerator(self) -> Enumerator:
+        return Enumerator(self.compiler)
+
+    def count(self) -> int | None:
+        """The number of distinct sentences, or None if it is infinite."""
+        return self._enumerator.count()
+
+    def sentences(self) -> Iterator[Record]:
+        """Each sentence once, with its frames."""
+        assert self.model.matcher
+        return self._enumerator.records(self.model.matcher)
+
+    def sample(self, count: int, seed: int = 0) -> Iterator[Record]:
+        """Sentences balanced across frame types and patterns. They may repeat."""
+        assert self.model.matcher
+        found = samples(self.tree, self.model.matcher, seed)
+        return (sample.record for sample in itertools.islice(found, count))
+
+    def check(self, quick: bool = False) -> list[Finding]:
+        """Unused rules, patterns with no frame, and sentences with two readings.
+
+        A quick check looks only at short sentences of a large grammar.
+        """
+        assert self.model.matcher
+        return findings(self.compiler, self.model.matcher, quick)
+
+
+def _grammar(grammar: "PathLike | Grammar") -> Grammar:
+    return grammar if isinstance(grammar, Grammar) else Grammar(grammar)
+
+
+def compile(grammar: "PathLike | Grammar") -> Model:
+    """A model that matches the grammar's sentences exactly, and refuses all others."""
+    return _grammar(grammar).model
+
+
+Data = PathLike | Iterable[PathLike | Sentence]
+
+
+def labelled_records(data: Data) -> list[Record]:
+    """The records of files in any corpus format, and records given as they are."""
+    records: list[Record] = []
+    for item in [data] if isinstance(data, str | os.PathLike) else data:
+        if isinstance(item, str | os.PathLike):
+            records += read_records(item)
+        else:
+            where = f"record {len(records) + 1}"
+            records.append(labelled(as_record(item, where), where))
+    return records
+
+
+def train(
+    grammar: "PathLike | Grammar | None" = None,
+    data: Data = (),
+    *,
+    method: Method = "default",
+    language: str | None = None,
+    seed: int = 0,
+    units: UnitKind = "words",
+    tags: PathLike | None = None,
+    lexicalize: int = 9,
+    smoothing: Smoothing = "witten-bell",
+    progress: Progress = lambda _: None,
+) -> Model:
+    """A model learned from a grammar, from labelled sentences, or from both.
+
+    `units`, `tags`, `lexicalize` and `smoothing` are for the two-level method. Without a grammar,
+    the language is guessed unless it is given.
+    """
+    for value, kind in ((method, Method), (units, UnitKind), (smoothing, Smoothing)):
+        if value not in get_args(kind):
+            raise DataError(f"{value!r} is not one of {', '.join(get_args(kind))}")
+    settings = Settings(units, Tagger(read_tagged(tags)) if tags else None, lexicalize, smoothing)
+    if method != "two-level" and settings != Settings():
+        raise DataError("units, tags, lexicalize and smoothing are for --method two-level")
+    records = labelled_records(data)
+    if grammar is None and not records:
+        raise DataError(
+            "there is nothing to learn from: give a grammar, labelled sentences or both"
+        )
+    source = None if grammar is None else _grammar(grammar)
+    compiled = source and source.compiler.compile(with_mentions=True)
+    tree = source and source.tree
+    return Training(
+        tree, compiled, records, method, settings, language, seed % 2**32, progress
+    ).run()

@@ -1,0 +1,59 @@
+"""The `slu` command. Commands import what they need when they run, so that help is quick."""
+
+import os
+import sys
+import warnings
+from typing import Any
+
+import typer
+
+from slu.cli import building, decoding, judging, tools
+from slu.cli.common import warn
+from slu.errors import SluError, SluWarning, needing_packages
+
+app = typer.Typer(
+    help="Turn sentences into nested frames, from a grammar and from labelled sentences.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name, command in {
+    "new": tools.new,
+    "check": building.check,
+    "compile": building.compile_,
+    "corpus": building.corpus,
+    "train": building.train,
+    "decode": decoding.decode,
+    "explain": judging.explain,
+    "eval": judging.evaluate,
+    "review": judging.review,
+    "diff": judging.diff,
+    "convert": tools.convert,
+    "export": tools.export,
+    "draw": tools.draw,
+    "serve": tools.serve,
+}.items():
+    app.command(name)(command)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    warn(f"warning: {message}")
+
+
+def main() -> None:
+    """Exits with 2 on bad input, and quietly on Ctrl-C or a closed pipe."""
+    warnings.simplefilter("always", SluWarning)
+    warnings.showwarning = _show_warning
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow the start
+    try:
+        with needing_packages():
+            app(prog_name="slu")
+    except SluError as error:
+        warn(f"error: {error}")
+        sys.exit(2)
+    except (OSError, MemoryError) as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        warn(f"error: {getattr(error, 'strerror', None) or str(error) or 'out of memory'}")
+        sys.exit(2)

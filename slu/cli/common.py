@@ -1,0 +1,118 @@
+"""The arguments and the output that commands share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from slu.errors import DataError
+
+if TYPE_CHECKING:
+    from slu.authoring import Grammar
+    from slu.model import Model
+
+GRAMMAR_HELP = "A .slu, JSGF (.gram, .jsgf) or hassil (.json, .yaml) file."
+GrammarFile = Annotated[Path, Argument(metavar="GRAMMAR", help=GRAMMAR_HELP)]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="From slu compile or slu train.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+OptionalOutput = Annotated[
+    Path | None, Option("--output", "-o", help="A file, not standard output.")
+]
+Threshold = Annotated[
+    float,
+    Option("--min-confidence", min=0, max=1, help="Refuse below it; 0 gives the best reading."),
+]
+ContextOption = Annotated[
+    str | None, Option("--context", metavar="JSON", help="The caller's context.")
+]
+ListsOption = Annotated[Path | None, Option("--lists", help="A JSON file of run-time lists.")]
+FormatOption = Annotated[
+    str | None, Option("--format", help="jsonl, conll, rasa, snips, top or csv.")
+]
+THRESHOLD = 0.5
+
+
+def _printable(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(
+        x if x.isprintable() or x == "\n" else " " if x.isspace() else "\ufffd" for x in text
+    )
+
+
+def warn(message: str) -> None:
+    print(_printable(message), file=sys.stderr, flush=True)
+
+
+def say(message: str) -> None:
+    """For people, on standard output."""
+    sys.stdout.buffer.write(f"{_printable(message)}\n".encode(sys.stdout.encoding, "replace"))
+    sys.stdout.buffer.flush()
+
+
+def emit(pieces: Iterable[str], output: Path | None) -> None:
+    """For programs: UTF-8 to a file, or else to standard output."""
+    from slu.files import writing
+
+    if output:
+        with writing(output) as stream:
+            stream.writelines(map(str.encode, pieces))
+    else:
+        sys.stdout.buffer.writelines(map(str.encode, pieces))
+        sys.stdout.buffer.flush()
+
+
+def spare(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse to write over one of the command's own inputs."""
+    for path in filter(None, inputs):
+        if output and output.exists() and path.exists() and output.samefile(path):
+            raise DataError(f"{output}: this command reads that file, so it will not write it")
+
+
+def start_kernels() -> None:
+    from fst.jit import on_first_compile
+
+    on_first_compile(lambda: warn("compiling kernels for this machine; this happens once"))
+
+
+def open_grammar(path: Path) -> "Grammar":
+    start_kernels()
+    from slu.authoring import Grammar
+
+    return Grammar(path)
+
+
+def open_model(path: Path, lists: Path | None = None) -> "Model":
+    start_kernels()
+    from slu.files import read_text
+    from slu.model import load
+
+    model = load(path)
+    return model.with_lists(json_object(read_text(lists), str(lists))) if lists else model
+
+
+def json_object(text: str | None, where: str = "--context") -> dict[str, Any]:
+    try:
+        found = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{where}: this is not JSON: {error}") from None
+    if not isinstance(found, dict):
+        raise DataError(f'{where}: expected a JSON object, such as {{"room": "kitchen"}}')
+    return found
+
+
+@contextmanager
+def progress_bar(title: str, total: float | None = 1.0) -> Iterator[Callable[[float], None]]:
+    """A function to call with each amount that is done. Only a terminal shows the bar."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda amount: bar.advance(task, amount)

@@ -1,0 +1,137 @@
+"""The commands that connect to other tools: new, convert, export, draw and serve."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import slu
+from slu.cli import common as c
+from slu.errors import DataError
+
+
+def new(
+    name: Annotated[Path, Argument(metavar="NAME", help="Writes NAME.slu and NAME.jsonl.")],
+    example: Annotated[
+        str, Option(help="Start from this example: cafe, mre or railway.")
+    ] = "starter",
+) -> None:
+    """Write a starter grammar, and a few test sentences for it."""
+    from slu.files import read_text, write_text
+
+    source, stem = slu.example(example), str(name).removesuffix(".slu")
+    files = {
+        Path(stem + x.name.removeprefix(example)): x
+        for x in sorted(source.parent.glob(f"{example}.*"))
+    }
+    if taken := next(filter(Path.exists, files), None):
+        raise DataError(f"{taken}: it exists already; choose another name")
+    for target, original in files.items():
+        write_text(target, read_text(original))
+    c.say(f"wrote {', '.join(map(str, files))}\nnext: slu train {stem}.slu -o {stem}.model")
+    c.say(
+        f"      slu decode {stem}.model"
+        + f"\n      slu eval {stem}.model {stem}.jsonl" * (Path(f"{stem}.jsonl") in files)
+    )
+
+
+def convert(
+    source: Annotated[Path, Argument(metavar="FILE", help="Labelled sentences, in any format.")],
+    target: Annotated[
+        Path | None, Argument(metavar="[OUTPUT]", help="Its ending tells the format.")
+    ] = None,
+    output: c.OptionalOutput = None,
+    format: c.FormatOption = None,
+    source_format: Annotated[
+        str | None, Option("--from", help="If FILE's ending does not tell.")
+    ] = None,
+) -> None:
+    """Write labelled sentences in another format."""
+    from slu.corpus.formats import format_of, formatted, read_records
+
+    c.spare(target := target or output, source)
+    name = format_of(target or ".jsonl", format)
+    c.emit(list(formatted(read_records(source, source_format), name)), target)
+
+
+def export(
+    grammar: c.GrammarFile,
+    output: c.OptionalOutput = None,
+    format: Annotated[
+        Literal["jsgf", "arpa", "fst"] | None, Option(help="Else told by the output's ending.")
+    ] = None,
+    data: Annotated[
+        list[Path] | None, Option(help="ARPA: real sentences to learn from too.")
+    ] = None,
+    order: Annotated[int, Option(min=1, max=5, help="ARPA: the n of the n-grams.")] = 3,
+) -> None:
+    """Write a grammar as JSGF, as an ARPA language model, or as an OpenFst file."""
+    endings = {".gram": "jsgf", ".jsgf": "jsgf", ".arpa": "arpa", ".lm": "arpa", ".fst": "fst"}
+    kind = format or endings.get(output.suffix.lower() if output else "")
+    if kind is None or (kind == "fst" and not output):
+        raise DataError(f"give -o with a name that ends in one of {', '.join(endings)}")
+    c.spare(output, grammar, *data or ())
+    source = c.open_grammar(grammar)
+    from slu import exports, machines
+    from slu.corpus.formats import read_sentences
+
+    if kind == "fst" and output:
+        machines.grammar_fst(source, expand=True).export(output)
+    elif kind == "jsgf":
+        c.emit([exports.to_jsgf(source.tree)], output)
+    else:
+        real = [record.text for path in data or () for record in read_sentences(path)]
+        c.emit([exports.to_arpa(source.tree, real, order)], output)
+
+
+def draw(
+    source: Annotated[Path, Argument(metavar="GRAMMAR|MODEL")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="A .svg, .dot or .fst file.")
+    ] = None,
+    rule: Annotated[str, Option(help="Of a grammar.")] = "start",
+    bigram: Annotated[bool, Option("--bigram", help="A two-level model's unit bigram.")] = False,
+    unit: Annotated[str | None, Option(help="A two-level model's HMM for this unit.")] = None,
+    sentence: Annotated[str | None, Option(help="Its lattice, with the best path marked.")] = None,
+    max_states: Annotated[int, Option(min=2, max=500, help="The rest is left out.")] = 30,
+) -> None:
+    """Draw a grammar, a rule, or a machine of a model. Without -o it prints DOT."""
+    ending = output.suffix.lower() if output else ".dot"
+    if ending not in (".svg", ".dot", ".gv", ".fst"):
+        raise DataError(f"{output}: a drawing's name ends in .svg, .dot or .fst")
+    c.start_kernels()
+    from slu import machines
+    from slu.grammar.reading import is_grammar
+
+    if is_grammar(source):
+        if bigram or unit or sentence:
+            raise DataError("--bigram, --unit and --sentence draw a model; train one first")
+        fst = machines.grammar_fst(c.open_grammar(source), rule)
+    elif sentence is not None:
+        fst = machines.sentence_lattice(c.open_model(source), sentence)
+    elif unit is not None:
+        fst = machines.unit_hmm(c.open_model(source), unit)
+    else:
+        fst = (machines.unit_bigram if bigram else machines.integrated_fst)(c.open_model(source))
+    if output and ending == ".fst":
+        fst.export(output)
+    else:
+        c.emit([(fst.svg if ending == ".svg" else fst.dot)(max_states)], output)
+
+
+def serve(
+    model: c.ModelFile,
+    host: Annotated[str, Option(help="There is no authentication; keep it private.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="For HTTP.")] = 8000,
+    wyoming_port: Annotated[int | None, Option(min=0, max=65535, help="Speak Wyoming too.")] = None,
+    min_confidence: c.Threshold = c.THRESHOLD,
+    lists: c.ListsOption = None,
+    log: Annotated[Path | None, Option(help="Append refused and doubtful sentences to it.")] = None,
+) -> None:
+    """Answer over HTTP, and take up the model file whenever it changes."""
+    c.spare(log, model, lists)
+    from slu.server.running import serve
+    from slu.server.watching import Watched
+
+    watched = Watched(model, lambda: c.open_model(model, lists).with_log(log), c.warn)
+    serve(watched, host, port, wyoming_port, min_confidence)

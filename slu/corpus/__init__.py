@@ -1,0 +1,1 @@
+"""Corpora: those that a grammar generates, and those in files."""

@@ -1,0 +1,155 @@
+"""What is likely a mistake in a grammar that compiles, each shown by an example."""
+
+import functools
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fst.building import pack
+from slu import text as t
+from slu.frames import Entry, show, show_frames
+from slu.grammar import labels as lb
+from slu.grammar import syntax as s
+from slu.grammar.compiler import Compiler
+from slu.grammar.matcher import Matcher
+from slu.tape import Kind
+
+MAX_PAIRS = 300_000  # of states, that the search for two readings visits
+QUICK_PAIRS = 15_000
+MAX_SHOWN = 20  # findings of one kind
+_ANY = -1  # the key of free text
+
+
+class Finding(NamedTuple):
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}"
+
+
+class _Move(NamedTuple):
+    target: int | None  # None ends the sentence; ~state is in the free text before that state
+    symbols: tuple[int, ...]
+    printed: str
+
+
+class _Letters:
+    """The grammar as an automaton over keys, in which a move carries the symbols before its key."""
+
+    def __init__(self, compiler: Compiler, lists: dict[str, list[Entry]]) -> None:
+        self.machine, self.symbols = pack(compiler.expanded(lists)), compiler.symbols
+        self.moves = functools.cache(self._moves)
+
+    def _moves(self, start: int) -> dict[int, list[_Move]]:
+        """By key; 0 is the end of the sentence."""
+        moves: dict[int, list[_Move]] = {_ANY: [_Move(start, (), "x")]} if start < 0 else {}
+        stack: list[tuple[int, tuple[int, ...], str]] = [(max(start, ~start), (), "")]
+        for _ in range(2000):
+            if not stack:
+                break
+            state, symbols, printed = stack.pop()
+            if self.machine.final[state] == 0:
+                moves.setdefault(0, []).append(_Move(None, symbols, printed))
+            arcs = slice(*self.machine.first[state : state + 2])
+            for label, to in zip(
+                self.machine.ilabel[arcs].tolist(), self.machine.target[arcs].tolist(), strict=True
+            ):
+                role, text = label & lb.ROLE, printed + lb.printed([label])
+                if label >= lb.CALL:
+                    moves.setdefault(_ANY, []).append(_Move(~to, symbols, printed + "x"))
+                elif label >= lb.SYMBOL:
+                    means = self.symbols[label - lb.SYMBOL].kind is not Kind.COST
+                    stack.append((to, symbols + (label - lb.SYMBOL,) * means, printed))
+                elif label and role in (lb.KEY, lb.GAP, lb.LOOSE):
+                    key = lb.key_of(label, t.CHARACTERS) if role == lb.KEY else 32
+                    moves.setdefault(key, []).append(_Move(to, symbols, text))
+                else:
+                    stack.append((to, symbols, text))
+        return moves
+
+    def pairs(self, one: int, other: int) -> Iterator[tuple[_Move, _Move, str]]:
+        """The moves that two states can make together, and what those print."""
+        ours, theirs = self.moves(one), self.moves(other)
+        for key in ours.keys() | theirs.keys() if _ANY in ours else ours:
+            any_ours, any_theirs = (x.get(_ANY, []) if key > 0 else [] for x in (ours, theirs))
+            for first in ours.get(key, []):
+                for second in theirs.get(key, []) + any_theirs:
+                    yield first, second, first.printed
+            for first in any_ours:
+                for second in theirs.get(key, []):
+                    yield first, second, second.printed
+
+
+def _unused(grammar: s.Grammar) -> Iterator[Finding]:
+    used = {"start"} | {item.name for item in grammar.walk() if isinstance(item, s.Reference)}
+    for name, rule in grammar.rules.items():
+        if name not in used and not rule.imported:
+            yield Finding(str(rule.place), f"the rule {s.rule_name(name)} is never used")
+
+
+def _frameless(letters: _Letters, limit: int) -> Iterator[str]:
+    """Short sentences whose paths open no frame and no unit."""
+    queue, visits = deque([(0, "")]), Counter[int]()
+    while queue and len(visits) < limit:
+        state, text = queue.popleft()
+        for move in (move for moves in letters.moves(state).values() for move in moves):
+            if any(letters.symbols[x].kind in (Kind.FRAME, Kind.UNIT) for x in move.symbols):
+                continue
+            if move.target is None:
+                yield text + move.printed
+            elif visits[move.target] < 5 and move.target != state:
+                visits[move.target] += 1
+                queue.append((move.target, text + move.printed))
+
+
+def _twice_read(letters: _Letters, limit: int) -> Iterator[str | None]:
+    """A sentence for each way in which two paths with the same keys part; None if it gave up.
+
+    This walks the product of the automaton with itself.
+    """
+    queue: deque[tuple[int, int, object, str]] = deque([(0, 0, None, "")])
+    seen: set[tuple[int | None, int | None, object]] = set()
+    while queue:
+        one, other, parting, text = queue.popleft()
+        for first, second, printed in letters.pairs(one, other):
+            parted = parting
+            if not parted and first.symbols != second.symbols:
+                if first.symbols > second.symbols and one == other:
+                    continue
+                parted = tuple(
+                    tuple(letters.symbols[x].name for x in m.symbols) for m in (first, second)
+                )
+            if (first.target, second.target, parted) in seen:
+                continue
+            seen.add((first.target, second.target, parted))
+            if first.target is not None and second.target is not None:
+                queue.append((first.target, second.target, parted, text + printed))
+            elif parted:
+                yield text + printed
+        if len(seen) > limit:
+            yield None
+            return
+
+
+def findings(compiler: Compiler, matcher: Matcher, quick: bool) -> list[Finding]:
+    """The automaton proposes each example, and the matcher confirms it."""
+    grammar, limit = compiler.grammar, QUICK_PAIRS if quick else MAX_PAIRS
+    lists = {x.name: [Entry(x.name)] for x in grammar.walk() if isinstance(x, s.RunTimeList)}
+    letters, matcher = _Letters(compiler, lists), matcher.with_lists(lists)
+    frameless, twice = list[str](), dict[str, str]()
+    for text in _frameless(letters, limit):
+        if len(frameless) < MAX_SHOWN and t.has_words(text):
+            frameless.append(f"{show(text.strip())} matches a pattern with no frame")
+    for example in _twice_read(letters, limit):
+        if example is None or len(twice) == MAX_SHOWN:
+            if not quick:
+                twice[""] = "the search for sentences with two readings stopped; there may be more"
+            break
+        readings = [show_frames(x.frames) for x, _ in matcher.match(example, {}, 2, assume=True)[0]]
+        if len(readings) > 1:
+            shown = "".join(f"\n    {reading}" for reading in readings)
+            twice.setdefault(
+                shown, f"{show(example.strip())} has two readings; the first wins:{shown}"
+            )
+    return [*_unused(grammar), *(Finding(grammar.file, x) for x in [*frameless, *twice.values()])]

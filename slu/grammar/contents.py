@@ -1,0 +1,40 @@
+"""What the slots of a grammar may hold, as a pattern that finds their values in any sentence."""
+
+from collections.abc import Callable
+
+from slu.grammar import syntax as s
+from slu.grammar.compiled import Content
+from slu.grammar.validation import Traits
+from slu.tape import Kind, Symbol
+
+
+def slot_contents(
+    grammar: s.Grammar, traits: Callable[[s.Node], Traits]
+) -> tuple[list[Content], s.Node]:
+    """The distinct contents of slots and units without frames in them, and a choice of them all."""
+    found: dict[tuple[str, object], tuple[s.Node, set[str]]] = {}
+    seen: set[tuple[s.Node, str]] = set()
+    stack = [(grammar.start, "")]
+    while stack:
+        item, frame = stack.pop()
+        if (item, frame) in seen:
+            continue
+        seen.add((item, frame))
+        if isinstance(item, s.Bracket) and item.symbol.kind is Kind.FRAME:
+            frame = item.symbol.name
+        elif isinstance(item, s.Bracket) and item.symbol.kind in (Kind.SLOT, Kind.UNIT):
+            inside = traits(item.item)
+            if not (inside.frame or inside.slot):
+                key = item.item.name if isinstance(item.item, s.Reference) else item.item
+                key = "<text>" if isinstance(key, s.FreeText) else key
+                found.setdefault((item.symbol.name, key), (item.item, set()))[1].add(frame)
+                continue
+        stack += [(child, frame) for child in reversed(grammar.children(item))]
+    contents, options = [], []
+    for index, ((name, _), (body, types)) in enumerate(found.items()):
+        has_text = any(isinstance(item, s.FreeText) for item in grammar.walk(body))
+        contents.append(Content(name, sorted(types), has_text))
+        if not has_text:
+            slot = s.Bracket(Symbol(Kind.SLOT, name), body)
+            options.append(s.Bracket(Symbol(Kind.FRAME, str(index)), slot))
+    return contents, s.Choice(options)

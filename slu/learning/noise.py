@@ -1,0 +1,80 @@
+"""Generated sentences made more like real ones: fillers, strange words, gaps and other orders."""
+
+import random
+from collections.abc import Sequence
+
+from slu import text as t
+from slu import tokens as tk
+from slu.corpus.sampling import made_up_word
+from slu.frames import Span
+from slu.languages import Language
+from slu.learning.trees import Node, runs_from, tree_of
+from slu.learning.units import Labelled
+from slu.tape import Kind
+
+_CLEAN = 0.35  # share of the sentences
+
+
+class Noise:
+    def __init__(self, language: Language, fillers: Sequence[str], seed: int) -> None:
+        self.random = random.Random(seed)
+        small = [*language.function_words, *language.links, *language.light_verbs]
+        self.small = {t.folded(word) for word in small}
+        self.openings = _split([*language.requests, *language.fillers, *fillers])
+        self.extras = _split([*language.fillers, *fillers, *small])
+
+    def __call__(self, sentence: Labelled, spans: Sequence[Span]) -> Labelled:
+        """The same meaning in other words, or the sentence as it is."""
+        chance = self.random
+        if chance.random() < _CLEAN:
+            return sentence
+        ends = [*(start for start, _ in spans[1:]), len(sentence.text)]
+        words = [
+            sentence.text[span[0] : end].strip() for span, end in zip(spans, ends, strict=True)
+        ]
+        root = tree_of(sentence.runs)
+        tops = [root] if root.words or root.children[0].step.kind is Kind.UNIT else root.children
+        for frame in [node for top in tops for node in top.walk() if node.step.kind is Kind.FRAME]:
+            kept = [x for x in frame.items if isinstance(x, Node) or not self._drops(words[x])]
+            frame.items = kept or frame.items
+        for top in tops:
+            if len(top.items) > 2 and len(tops) == 1 and chance.random() < 0.3:
+                self._move(top)
+            while chance.random() < 0.45:
+                phrase = [made_up_word(chance)]
+                if self.extras and chance.random() < 0.6:
+                    phrase = chance.choice(self.extras)
+                _insert(top, chance.randint(0, len(top.items)), phrase, words)
+        if self.openings and chance.random() < 0.25:
+            _insert(tops[0], 0, chance.choice(self.openings), words)
+        runs, order = runs_from(root, sentence.runs[0].keep)
+        text = " ".join(words[at] for at in order)
+        fits = len(text) <= t.MAX_LENGTH and len(tk.spans([text])[0]) == len(order)
+        return Labelled(text, sentence.scope, runs) if fits else sentence
+
+    def _drops(self, word: str) -> bool:
+        return self.random.random() < (0.3 if word.casefold() in self.small else 0.02)
+
+    def _move(self, frame: Node) -> None:
+        """Move a word, or a slot with the words that lead up to it."""
+        last = first = self.random.randrange(len(frame.items))
+        if isinstance(frame.items[last], Node):
+            while first and last - first < 2 and isinstance(frame.items[first - 1], int):
+                first -= 1
+        chunk = frame.items[first : last + 1]
+        del frame.items[first : last + 1]
+        after_slots = [at + 1 for at, item in enumerate(frame.items) if isinstance(item, Node)]
+        at = self.random.choice([0, len(frame.items), *after_slots])
+        frame.items[at:at] = chunk
+
+
+def _split(phrases: Sequence[str]) -> list[list[str]]:
+    return [
+        [text[a:b] for a, b in spans]
+        for text, spans in zip(phrases, tk.spans(phrases), strict=True)
+    ]
+
+
+def _insert(frame: Node, at: int, phrase: Sequence[str], words: list[str]) -> None:
+    frame.items[at:at] = range(len(words), len(words) + len(phrase))
+    words += phrase

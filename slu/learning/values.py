@@ -1,0 +1,62 @@
+"""Canonical values for the words of a slot, as the training data has them."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+
+from slu.frames import Frame, Record, Scalar
+from slu.grammar.list_files import scalar
+from slu.records import nested_slots
+from slu.text import folded
+
+Values = dict[str, dict[str, Scalar]]
+_RARELY = 0.02  # a slot whose values differ from its words less often is taken as typed
+
+
+def learn_values(records: Iterable[Record]) -> Values:
+    """The commonest value of each wording, for the slots whose values are not their words."""
+    seen: dict[str, list[tuple[str, Scalar]]] = defaultdict(list)
+    for record in records:
+        for _, slot in nested_slots(record.frames or ()):
+            if slot.span and not isinstance(slot.value, Frame):
+                seen[slot.name].append((record.text[slice(*slot.span)], slot.value))
+    values: Values = {}
+    for name, pairs in seen.items():
+        if sum(words != value for words, value in pairs) > _RARELY * len(pairs):
+            ranked = Counter(pairs).most_common()[::-1]
+            values[name] = {folded(words): value for (words, value), _ in ranked}
+    return values
+
+
+@functools.cache
+def number_words(language: str) -> dict[str, int]:
+    """The folded words of the numbers up to a hundred, and of the hundreds up to a thousand."""
+    from slu.grammar.number_words import speller
+
+    return {
+        folded(words): number
+        for number in [*range(100), *range(100, 1001, 100)]
+        for style, words in speller(language).cardinal(Decimal(number)).items()
+        if not style.startswith("digits")
+    }
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def value_of(known: Mapping[str, Scalar], words: str, language: str) -> Scalar:
+    """The value of these words, of a number, or of a near spelling; else the words as typed."""
+    key = folded(words)
+    if key in known or not known:
+        return known.get(key, words)
+    if any(map(is_number, known.values())):
+        number = number_words(language).get(key, scalar(key))
+        return number if is_number(number) else words
+    if any(map(str.isdigit, key)):
+        return words
+    from slu.spelling import near_spellings
+
+    near = near_spellings(key, known, ("s", "es"))
+    return known[near[0]] if near else words

@@ -1,0 +1,224 @@
+"""The machines inside a grammar or a model, as pynini FSTs with symbol tables that draw themselves."""
+
+import difflib
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+
+import graphviz
+import numpy as np
+import pynini
+
+from fst.building import pack, symbol_table, unpack
+from fst.drawing import MAX_STATES, picture
+from fst.packed import Machine, from_rows
+from slu import text as t
+from slu.authoring import Grammar
+from slu.errors import ModelError, SluError
+from slu.explanation import sentence_trellis
+from slu.files import PathLike, write_text, writing
+from slu.frames import Context, show
+from slu.grammar import labels as lb
+from slu.grammar import syntax as s
+from slu.grammar.compiler import describe
+from slu.learning.reader import PathReader
+from slu.learning.two_level.model import TwoLevelModel
+from slu.model import Model
+from slu.tape import Kind, Symbol
+
+_NO_GRAPHVIZ = (
+    "drawing needs Graphviz: apt install graphviz, brew install graphviz or conda install graphviz"
+)
+_LATTICE_BEAM = 4.0
+
+
+class Drawn(pynini.Fst):  # type: ignore[misc,unused-ignore]
+    """A pynini FST that a notebook shows as a readable picture."""
+
+    draw_with: Callable[[int], graphviz.Digraph]
+
+    def dot(self, max_states: int = MAX_STATES) -> str:
+        return str(self.draw_with(max_states).source)
+
+    def svg(self, max_states: int = MAX_STATES) -> str:
+        try:
+            return str(self.draw_with(max_states).pipe(format="svg", encoding="utf-8"))
+        except graphviz.ExecutableNotFound:
+            raise SluError(f"{_NO_GRAPHVIZ}; a .dot file needs nothing") from None
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def export(self, path: PathLike) -> None:
+        """Write the FST for OpenFst's tools, and beside it its .isyms and .osyms files."""
+        with writing(path) as stream:
+            stream.write(self.write_to_string())
+        for ending, table in ((".isyms", self.input_symbols()), (".osyms", self.output_symbols())):
+            write_text(
+                Path(path).with_suffix(ending), "".join(f"{x}\t{key}\n" for key, x in table or ())
+            )
+
+
+def _drawn(
+    machine: Machine,
+    inputs: Callable[[int], str],
+    outputs: Callable[[int], str],
+    label: Callable[[int], str] | None = None,
+    marked: Collection[int] = (),
+    names: Mapping[int, str] | None = None,
+) -> Drawn:
+    def both(arc: int) -> str:
+        read, written = int(machine.ilabel[arc]), int(machine.olabel[arc])
+        parts = dict.fromkeys([inputs(read) if read else "", outputs(written) if written else ""])
+        return f" {' : '.join(filter(None, parts))} "
+
+    fst = Drawn()
+    fst.union(unpack(machine)).arcsort()
+    fst.set_input_symbols(symbol_table((x, inputs(x)) for x in np.unique(machine.ilabel).tolist()))
+    fst.set_output_symbols(
+        symbol_table((x, outputs(x)) for x in np.unique(machine.olabel).tolist())
+    )
+    fst.draw_with = lambda size: picture(machine, label or both, marked, names, size)
+    return fst
+
+
+def _symbol_name(symbol: Symbol) -> str:
+    openers = {Kind.FRAME: "@", Kind.SLOT: "^", Kind.UNIT: "%", Kind.COMPUTED: "="}
+    if symbol.kind in openers:
+        return f"{openers[symbol.kind]}{symbol.name}("
+    value = symbol.value if isinstance(symbol.value, str) else show(symbol.value)
+    return {
+        Kind.CLOSE: ")",
+        Kind.VALUE: f"→{value}",
+        Kind.OVERRIDE: f"→{value}(",
+        Kind.FROM_CONTEXT: f"^{symbol.name}={{{value}}}",
+        Kind.REQUIRE: f"{{{symbol.name}={value}}}",
+        Kind.EXCLUDE: f"{{{symbol.name}!={value}}}",
+        Kind.EXACT_ONLY: "!",
+    }.get(symbol.kind, f"^{symbol.name}={value}")
+
+
+def grammar_fst(grammar: Grammar, rule: str = "start", expand: bool = False) -> Drawn:
+    """A grammar or one rule: it reads characters, by code point, and writes the meaning tape.
+
+    Lists and built-in types are single input labels, unless `expand` copies them in.
+    """
+    name, compiler = rule.removeprefix("$"), grammar.compiler
+    name = name if name in grammar.tree.rules else f"<{name}>"
+    if name not in grammar.tree.rules:
+        raise SluError(_unknown("rule", rule, list(grammar.tree.rules)))
+    root = s.Reference(name, grammar.tree.rules[name].place)
+    acceptor = pack(compiler.expanded({}, root) if expand else compiler.sentences(root))
+    labels = acceptor.ilabel
+    is_symbol = (labels >= lb.SYMBOL) & (labels < lb.CALL)
+    costs = [lb.SYMBOL + at for at, x in enumerate(compiler.symbols) if x.kind is Kind.COST]
+    codes = np.where((labels < lb.SYMBOL) & (labels & lb.MUTE == 0), labels & t.CODE_MASK, 0)
+    machine = acceptor._replace(
+        ilabel=np.where(labels >= lb.CALL, labels - lb.CALL + 0x110000, codes).astype(np.int32),
+        olabel=np.where(is_symbol & ~np.isin(labels, costs), labels - lb.SYMBOL + 1, 0).astype(
+            np.int32
+        ),
+    )
+    machine = pack(unpack(machine).rmepsilon())
+
+    def inputs(label: int) -> str:
+        return (
+            chr(label)
+            if label < 0x110000
+            else describe(compiler.calls[label - 0x110000]).description
+        )
+
+    def outputs(label: int) -> str:
+        return _symbol_name(compiler.symbols[label - 1])
+
+    def label(arc: int) -> str:
+        read, written = int(machine.ilabel[arc]), int(machine.olabel[arc])
+        return (
+            f" {outputs(written)} "
+            if written
+            else inputs(read).replace(" ", "␣" if read == 32 else " ")
+        )
+
+    return _drawn(machine, inputs, outputs, label)
+
+
+def _unknown(kind: str, name: str, known: Sequence[str]) -> str:
+    near = difflib.get_close_matches(name, known, 8, 0)
+    return f"there is no {kind} {name!r}; the nearest are {', '.join(map(repr, near))}"
+
+
+def _reader(model: Model) -> PathReader:
+    if not isinstance(model.reader, PathReader):
+        raise ModelError("only a model trained by the default or the two-level method has this FST")
+    return model.reader
+
+
+def _two_level(model: Model) -> TwoLevelModel:
+    learned = _reader(model).model
+    if not isinstance(learned, TwoLevelModel):
+        raise ModelError("only a model trained with --method two-level has a unit bigram and HMMs")
+    return learned
+
+
+def _inputs(reader: PathReader) -> Callable[[int], str]:
+    learned = reader.model
+    return learned.labels.__getitem__ if isinstance(learned, TwoLevelModel) else "tag{}".format
+
+
+def unit_bigram(model: Model) -> Drawn:
+    """The upper model: it reads the names of lower models and writes units, weighing by -log P."""
+    learned, names = _two_level(model), _reader(model).names
+    machine, lower = learned.upper, ["", *learned.lower]
+    calls = machine.ilabel > 0  # each is the only arc of its state, and so can join the arcs before
+    through = np.arange(len(machine.final))
+    through[machine.sources()[calls]] = machine.target[calls]
+    states = {
+        int(to): lower[x]
+        for to, x in zip(machine.target[calls], machine.ilabel[calls], strict=True)
+    }
+    states |= {
+        int(to): f"@{names[x]}"
+        for to, x in zip(machine.target[: machine.first[1]], machine.olabel, strict=False)
+    }
+    fst = _drawn(machine, lower.__getitem__, names.__getitem__)
+    joined = machine._replace(target=through[machine.target].astype(np.int32))
+    states = dict.fromkeys(range(len(through)), "back-off") | states | {0: "start"}
+    fst.draw_with = lambda size: picture(joined, lambda _: "", (), states, size // 2)
+    return fst
+
+
+def unit_hmm(model: Model, unit: str) -> Drawn:
+    """One lower model: an acceptor of words or tags, weighing by -log P."""
+    learned = _two_level(model)
+    if unit not in learned.lower:
+        raise ModelError(_unknown("unit", unit, list(learned.lower)))
+    return _drawn(learned.lower[unit], learned.labels.__getitem__, learned.labels.__getitem__)
+
+
+def integrated_fst(model: Model) -> Drawn:
+    """The machine that is searched. It reads the lexicon's labels, or tags, and writes units."""
+    reader = _reader(model)
+    return _drawn(reader.model.machine, _inputs(reader), reader.names.__getitem__)
+
+
+def sentence_lattice(model: Model, text: str, context: Context | None = None) -> Drawn:
+    """The sentence composed with the model: its words to units, with the best path in red."""
+    reader, found = _reader(model), sentence_trellis(model, text, context or {}, 25.0)
+    if not found or not found.best:
+        raise ModelError("the model has no path for this sentence")
+    end = found.best[-1].target
+    numbers = {found.best[0].source: 0}
+    for move in found.moves:
+        numbers.setdefault(move.target, len(numbers))
+    final = [reader.model.machine.final[state] if at == end[0] else np.inf for at, state in numbers]
+    words = ["", *(text[word.start : word.end] for word in t.words(text))]
+    rows = [
+        (numbers[x.source], x.target[0] * bool(x.ilabel), x.olabel, numbers[x.target], x.cost)
+        for x in found.moves
+    ]
+    machine = pack(pynini.prune(unpack(from_rows(rows, final)).rmepsilon(), weight=_LATTICE_BEAM))
+    return _drawn(machine, words.__getitem__, reader.names.__getitem__, marked=_best_arcs(machine))
+
+
+def _best_arcs(machine: Machine) -> set[int]:
+    numbered = machine._replace(olabel=np.arange(1, len(machine.cost) + 1, dtype=np.int32))
+    return set((pack(pynini.shortestpath(unpack(numbered))).olabel - 1).tolist())

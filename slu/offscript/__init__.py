@@ -1,0 +1,1 @@
+"""Sentences that a grammar does not match: repairs, learned readings, and checks on both."""

@@ -1,0 +1,222 @@
+"""A learned reading, held against the grammar: are its values the grammar's, and its words safe?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from slu.frames import Context, Repair, Span
+from slu.grammar.conditions import UnmetError, context_values
+from slu.grammar.matcher import Matcher
+from slu.learning import confidence as c
+from slu.learning.trees import Node
+from slu.offscript.hearing import Heard, Role, Vocabulary
+from slu.offscript.mentions import Mention
+from slu.offscript.repairing import repair_of
+from slu.offscript.script import Pattern, Script
+from slu.tape import Kind, Symbol
+
+
+@dataclass
+class Verdict:
+    signals: np.ndarray = field(default_factory=lambda: np.zeros(c.SIGNALS))
+    veto: str | None = None  # why the reading must not be acted on
+    doubt: str | None = None  # what speaks against it
+    ignored: list[int] = field(default_factory=list)
+    repairs: list[Repair] = field(default_factory=list)
+    values: dict[Span, Any] = field(default_factory=dict)
+    # For each outermost frame, its pattern and the slots that the context gives it.
+    patterns: list[tuple[Pattern | None, list[tuple[str, Any]]]] = field(default_factory=list)
+
+    def note(self, signal: int, doubt: str, amount: float = 1.0) -> None:
+        self.signals[signal] += amount
+        self.doubt = self.doubt or doubt
+
+    def add(self, other: "Verdict") -> None:
+        self.signals += other.signals
+        self.veto, self.doubt = self.veto or other.veto, self.doubt or other.doubt
+        self.ignored += other.ignored
+        self.repairs += other.repairs
+
+
+def type_of(node: Node) -> str:
+    return "%" * (node.step.kind is Kind.UNIT) + node.step.name
+
+
+def slots_of(node: Node) -> tuple[str, ...]:
+    return tuple(sorted({x.step.name for x in node.children if x.step.kind is Kind.SLOT}))
+
+
+class Patterns:
+    """A script's patterns, indexed."""
+
+    def __init__(self, script: Script) -> None:
+        self.by_slots: dict[tuple[str, tuple[str, ...]], list[Pattern]] = {}
+        self.by_type: dict[str, list[Pattern]] = {}
+        self.akin: dict[str, set[str]] = {}  # by type and fixed slots: the words of them all
+        self.telling: set[str] = set()  # words that some pattern cannot do without
+        for pattern in script.patterns:
+            self.by_slots.setdefault((pattern.type, pattern.slots), []).append(pattern)
+            self.by_type.setdefault(pattern.type, []).append(pattern)
+            self.akin.setdefault(pattern.type + pattern.fixed, set()).update(pattern.words)
+            self.telling.update(*pattern.needs)
+        self.spoken = {key: set(words) for key, words in script.spoken.items()}
+
+
+class Judge:
+    """Judges the readings of one sentence."""
+
+    def __init__(
+        self,
+        patterns: Patterns,
+        vocabulary: Vocabulary,
+        matcher: Matcher,
+        heard: Heard,
+        mentions: Sequence[Mention],
+        context: Context,
+    ) -> None:
+        self.patterns, self.vocabulary, self.matcher = patterns, vocabulary, matcher
+        self.heard, self.mentions, self.context = heard, mentions, context
+        self.mentioned = {at for x in mentions if not x.repairs for at in range(x.first, x.after)}
+        self.weights = c.prior_weights(with_grammar=True)
+
+    def verdict(self, root: Node) -> Verdict:
+        verdict = Verdict()
+        if root.words:
+            self._frame(root, verdict, [], outermost=False)
+        for node in root.children:
+            if node.step.kind is Kind.FRAME:
+                entries: list[list[Symbol]] = []
+                self._inside(node, verdict, entries)
+                self._frame(node, verdict, entries, outermost=True)
+            else:
+                self._value(node, "", verdict, [])
+        return verdict
+
+    def _inside(self, frame: Node, verdict: Verdict, entries: list[list[Symbol]]) -> None:
+        for child in frame.children:
+            if not child.children:
+                self._value(child, frame.step.name, verdict, entries)
+            for inner in child.children:
+                self._inside(inner, verdict, entries)
+                self._frame(inner, verdict, [], outermost=False)
+
+    def _value(self, node: Node, frame: str, verdict: Verdict, entries: list[list[Symbol]]) -> None:
+        """Give a slot or a named unit the grammar's value for its words."""
+        name, first, after = node.step.name, node.words[0], node.words[-1] + 1
+        span, symbols = self.heard.span(first, after), self.matcher.symbols
+        fitting = [
+            x
+            for x in self.mentions
+            if (x.first, x.after, x.content.name) == (first, after, name)
+            and frame in x.content.types
+        ]
+        value = fitting[0].value(self.matcher, self.heard.text) if fitting else None
+        if value is not None:
+            verdict.values[span] = value
+            verdict.repairs += [repair_of(edit, self.heard) for edit in fitting[0].repairs]
+            verdict.signals[c.LOOSE] += len(fitting[0].repairs)
+            entries.append([symbols[row[0]] for row in fitting[0].tape if symbols[row[0]].context])
+            return
+        contents = [x for x in self.matcher.grammar.contents if x.name == name and frame in x.types]
+        doubt = f'"{self.heard.text[slice(*span)]}" is not a known {name}'
+        if type_of(node) in self.patterns.by_type and node.step.kind is Kind.UNIT:
+            self._frame(node, verdict, [], outermost=False)
+        elif any(content.has_text for content in contents):
+            verdict.note(
+                c.FREE_TEXT, "free text is taken only from a sentence close to the grammar"
+            )
+        elif name in self.vocabulary.script.open_slots:
+            verdict.note(c.NEW_VALUE, doubt)
+        else:
+            verdict.note(c.NEW_VALUE, doubt)
+            verdict.veto = verdict.veto or doubt
+
+    def _frame(
+        self, node: Node, verdict: Verdict, entries: list[list[Symbol]], outermost: bool
+    ) -> None:
+        """Hold a frame's own words against the nearest pattern whose conditions are met."""
+        name = type_of(node)
+        candidates = self.patterns.by_slots.get((name, slots_of(node)))
+        if not candidates:
+            verdict.note(c.UNSEEN, f"the grammar has no {name} with just these slots")
+            candidates = self.patterns.by_type.get(name, [])
+        if not outermost or verdict.signals[c.UNSEEN] or self.vocabulary.script.is_calibrated:
+            candidates = [x for x in candidates if x.fixed == node.step.fixed] or candidates
+        best: tuple[tuple[Any, ...], Verdict, Pattern | None, list[tuple[str, Any]]]
+        best = (True, np.inf), Verdict(veto=f"the grammar has no {name or 'such words'}"), None, []
+        for pattern in candidates:
+            own, size = self._words(node.words, pattern)
+            try:
+                filled = self._conditions(pattern, entries)
+            except UnmetError as unmet:
+                own.veto, filled = str(unmet), []
+            rank = (
+                bool(own.veto),
+                -own.signals @ self.weights,
+                -size,
+                pattern.fixed != node.step.fixed,
+            )
+            if rank < best[0]:
+                best = rank, own, pattern, filled
+        verdict.add(best[1])
+        if outermost:
+            verdict.patterns.append(best[2:])
+
+    def _conditions(self, pattern: Pattern, entries: list[list[Symbol]]) -> list[tuple[str, Any]]:
+        if not pattern.conditions:
+            return []
+        symbols = [*(symbol for own in entries for symbol in own), *pattern.conditions]
+        rows = [(index, 0, 0, 0) for index in range(len(symbols))]
+        names = [x.name for x in pattern.conditions if x.kind is Kind.FROM_CONTEXT]
+        return list(zip(names, context_values(rows, symbols, self.context, None), strict=True))
+
+    def _words(self, words: Sequence[int], pattern: Pattern) -> tuple[Verdict, int]:
+        """What is extra and what is missing, and how many needed words are there."""
+        heard, verdict = self.heard, Verdict()
+        spoken = self.patterns.spoken.get(pattern.type + pattern.fixed, ())
+        stems = {heard.stems[at] for at in words}
+        for at in words:
+            if heard.stems[at] not in pattern.words and heard.stems[at] not in spoken:
+                stems.update(self._extra(at, pattern, verdict))
+        need = min(pattern.needs, key=lambda need: (len(need - stems), -len(need)))
+        if missing := need - stems:
+            verdict.note(c.MISSING, f'the nearest sentence is "{pattern.example}"', len(missing))
+        return verdict, len(need)
+
+    def _extra(self, at: int, pattern: Pattern, verdict: Verdict) -> list[str]:
+        """Weigh a word that the pattern lacks. Returns the stem that it was a slip for, if any."""
+        heard, vocabulary = self.heard, self.vocabulary
+        role, stem, key = heard.roles[at], heard.stems[at], heard.words[at].key
+        if role is Role.UNKNOWN:
+            for other in vocabulary.near(key):
+                if vocabulary.stem(other) in pattern.words:
+                    span = heard.span(at, at + 1)
+                    verdict.repairs.append(Repair(heard.text[slice(*span)], other, span))
+                    verdict.signals[c.LOOSE] += 1
+                    return [vocabulary.stem(other)]
+        verdict.ignored.append(at)
+        if role <= Role.FUNCTION:
+            return []
+        word = f'"{heard.text[slice(*heard.span(at, at + 1))]}"'
+        opposed = any(
+            key in pair and not pair.isdisjoint(pattern.words) for pair in vocabulary.contrasts
+        )
+        if role is Role.PROTECTED or opposed:
+            verdict.veto = verdict.veto or f'"{heard.typed(at)}" may change the meaning'
+            verdict.signals[c.FOREIGN] += 1
+        elif role < Role.PROTECTED or (
+            stem in self.patterns.akin[pattern.type + pattern.fixed] and at not in self.mentioned
+        ):
+            verdict.note(c.LOOSE, f"{word} is not in this pattern")
+        elif at in self.mentioned or stem in self.patterns.telling or key in vocabulary.listed:
+            verdict.veto = verdict.veto or f"{word} belongs to another slot or frame"
+            verdict.signals[c.FOREIGN] += 1
+        else:
+            verdict.note(
+                c.STRANGE, f"{word} is not in this pattern", 1 / max(heard.substance - 1, 1)
+            )
+            if not vocabulary.language.protected:
+                verdict.veto = verdict.veto or f"{word} is unknown, and may change the meaning"
+        return []

@@ -1,0 +1,150 @@
+"""What each word of a sentence is to a grammar: its own, harmless, protected or unknown."""
+
+import copy
+import enum
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from slu import text as t
+from slu.frames import Entry, Span
+from slu.languages import language
+from slu.learning.guards import denials
+from slu.offscript.script import Script
+from slu.spelling import near_spellings
+
+Phrases = dict[str, list[tuple[str, ...]]]  # by their first word, longest first
+_MAX_CACHED = 50_000
+
+
+class Role(enum.IntEnum):
+    FILLER = 0  # uh, please, could you
+    FUNCTION = 1  # the, my
+    LINK = 2  # to, in: may be missing
+    LIGHT = 3  # turn, set
+    PROTECTED = 4
+    KNOWN = 5
+    UNKNOWN = 6
+
+
+class Heard(NamedTuple):
+    """A sentence, word by word."""
+
+    text: str
+    words: list[t.Word]
+    roles: list[Role]
+    stems: list[str]
+    fillers: list[tuple[int, int]]  # the first word of each, and the word after
+
+    def span(self, first: int, after: int) -> Span:
+        return self.words[first].start, self.words[after - 1].end
+
+    def typed(self, at: int) -> str:
+        return t.typed_word(self.text, self.words[at].start)
+
+    @property
+    def substance(self) -> int:
+        """The number of words that carry meaning."""
+        return sum(role >= Role.PROTECTED for role in self.roles)
+
+
+def _keys(text: str) -> tuple[str, ...]:
+    return tuple(word.key for word in t.words(text))
+
+
+def _phrases(texts: Iterable[str]) -> Phrases:
+    phrases: Phrases = {}
+    for keys in sorted(filter(None, set(map(_keys, texts))), key=lambda keys: (-len(keys), keys)):
+        phrases.setdefault(keys[0], []).append(keys)
+    return phrases
+
+
+def _longest(phrases: Phrases, keys: Sequence[str], at: int) -> int:
+    for phrase in phrases.get(keys[at], ()):
+        if tuple(keys[at : at + len(phrase)]) == phrase:
+            return len(phrase)
+    return 0
+
+
+class Vocabulary:
+    """The words of one grammar and of its language."""
+
+    def __init__(self, script: Script, code: str, skip: Sequence[str]) -> None:
+        own = self.language = language(code)
+        self.script, self.known, self.listed = script, frozenset(script.known), frozenset[str]()
+        self.fillers = _phrases([*own.fillers, *script.fillers, *skip])
+        self.requests = _phrases(own.requests)
+        self.own_protected = _phrases(script.protected)
+        self.protected = _phrases(
+            [*script.numbers, *(x for xs in own.protected.values() for x in xs)]
+        )
+        self.denials = denials(code)
+        self.same = {t.folded(word): t.folded(group[0]) for group in own.synonyms for word in group}
+        self.contrasts = [set(map(t.folded, pair)) for pair in own.contrasts]
+        small = {
+            Role.LIGHT: own.light_verbs,
+            Role.LINK: own.links,
+            Role.FUNCTION: own.function_words,
+        }
+        self.small = {t.folded(word): role for role, words in small.items() for word in words}
+        self.number_words: dict[str, list[str]] = {}
+        for words, number in script.numbers.items():
+            self.number_words.setdefault(str(number), []).append(words)
+        self._by_start: dict[str, set[str]] = {}
+        for word in script.known:
+            self._by_start.setdefault(word[0], set()).add(word)
+        self._near: dict[str, list[str]] = {}
+
+    def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
+        view = copy.copy(self)
+        texts = [entry.text for entries in lists.values() for entry in entries]
+        view.listed = t.distinct_words(texts)
+        return view
+
+    def knows(self, key: str) -> bool:
+        return key in self.known or key in self.listed
+
+    def stem(self, key: str) -> str:
+        """The same for a word's synonyms and for its plural."""
+        key = self.same.get(key, key)
+        for ending in self.language.plurals:
+            if key.endswith(ending) and len(key) > len(ending) + 2 and key not in self.protected:
+                return key.removesuffix(ending)
+        return key
+
+    def near(self, key: str) -> list[str]:
+        """Known words that this may be a slip for, or the plural or the singular of."""
+        plurals = self.language.plurals
+        if key not in self._near:
+            if len(self._near) > _MAX_CACHED:
+                self._near = {}
+            self._near[key] = near_spellings(key, self._by_start.get(key[0], ()), plurals)
+        found = self._near.get(key, []) + (
+            near_spellings(key, self.listed, plurals) if self.listed else []
+        )
+        if self.knows(key):
+            found = [other for other in found if self.stem(other) == self.stem(key)]
+        return [other for other in found if other not in self.protected and other.isalpha()]
+
+    def hear(self, text: str) -> Heard:
+        words = t.words(text)
+        keys = [word.key for word in words]
+        roles: list[Role] = []
+        fillers, opening, guarded = [], True, set[int]()
+        for at in range(len(keys) if self.own_protected else 0):
+            guarded.update(range(at, at + _longest(self.own_protected, keys, at)))
+        while (at := len(roles)) < len(keys):
+            size = max(
+                _longest(self.fillers, keys, at), opening and _longest(self.requests, keys, at)
+            )
+            if size and guarded.isdisjoint(range(at, at + size)):
+                fillers.append((at, at + size))
+                roles += [Role.FILLER] * size
+                continue
+            opening, key, size = False, keys[at], _longest(self.protected, keys, at)
+            if key in self.small and size < 2 and at not in guarded:
+                roles.append(self.small[key])
+            elif size or at in guarded or not key.isalpha() and key not in self.same:
+                roles += [Role.PROTECTED] * max(size, 1)
+            else:
+                roles.append(Role.KNOWN if self.knows(key) else Role.UNKNOWN)
+        return Heard(text, words, roles, list(map(self.stem, keys)), fillers)

@@ -1,0 +1,152 @@
+"""A grammar's script, from its syntax tree, its samples and any real sentences."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from slu import text as t
+from slu.frames import show
+from slu.grammar import syntax as s
+from slu.learning.trees import Node, tree_of
+from slu.learning.units import Labelled
+from slu.learning.values import number_words
+from slu.offscript.checks import slots_of, type_of
+from slu.offscript.hearing import Heard, Role, Vocabulary
+from slu.offscript.script import Pattern, Script
+from slu.tape import Kind, Symbol
+
+MAX_INSERTABLE = 10
+_MAX_NEEDS = 200  # of one pattern
+
+
+class Example(NamedTuple):
+    sentence: Labelled
+    conditions: list[list[Symbol]]  # of each outermost frame
+
+
+def bare_script(grammar: s.Grammar, generated: Iterable[Example]) -> Script:
+    """All but the patterns. The samples add the words that the grammar joins from pieces."""
+    texts, exact_only = [], set()
+    for item in grammar.walk():
+        if isinstance(item, s.Words):
+            texts.append(item.text)
+        elif isinstance(item, s.Listed) and not item.description.startswith(
+            ("<number", "<ordinal")
+        ):
+            texts += [entry.text for entry in item.entries]
+        elif isinstance(item, s.Bracket) and isinstance(item.item, s.Series):
+            marks = [x.symbol.kind for x in item.item.items if isinstance(x, s.Mark)]
+            exact_only |= {item.symbol.name} if Kind.EXACT_ONLY in marks else set()
+    for sentence, _ in generated:
+        words = t.words(sentence.text)
+        frames = (node for node in tree_of(sentence.runs).walk() if node.step.kind is Kind.FRAME)
+        texts += [words[at].key for frame in frames for at in frame.words]
+    return Script(
+        sorted(t.distinct_words(list(dict.fromkeys(texts)))),
+        list(grammar.protected),
+        list(grammar.fillers),
+        number_words(grammar.language),
+        sorted(exact_only),
+    )
+
+
+@dataclass
+class _Draft:
+    conditions: list[Symbol]
+    words: set[str] = field(default_factory=set)
+    needs: set[frozenset[str]] = field(default_factory=set)
+    example: str = ""
+
+    def add(self, node: Node, heard: Heard) -> None:
+        """A pattern needs its words of substance or, if it has none, the best that it has."""
+        self.words.update(heard.stems[at] for at in node.words)
+        least = (Role.PROTECTED, Role.LINK, Role.FILLER)[: 2 if node.children else 3]
+        sets = (
+            frozenset(heard.stems[at] for at in node.words if heard.roles[at] >= x) for x in least
+        )
+        self.needs.add(next(filter(None, sets), frozenset()))
+        self.example = min(self.example or heard.text, heard.text, key=len)
+
+    def minimal_needs(self) -> list[frozenset[str]]:
+        kept: list[frozenset[str]] = []
+        for need in sorted(self.needs, key=lambda need: (len(need), sorted(need))):
+            if len(kept) < _MAX_NEEDS and not any(other <= need for other in kept):
+                kept.append(need)
+        return kept
+
+
+Key = tuple[str, tuple[str, ...], str, str]  # type, slots, fixed slots, conditions
+
+
+def _nodes(example: Example, valued: set[str]) -> Iterable[tuple[Node, list[Symbol]]]:
+    """The frames, and the named units that give no value, each with its conditions."""
+    root = tree_of(example.sentence.runs)
+    frames = [id(node) for node in root.children if node.step.kind is Kind.FRAME]
+    conditions = dict(zip(frames, example.conditions, strict=False))
+    for node in root.walk() if example.sentence.scope else ():
+        if node.step.kind is not Kind.SLOT and type_of(node) not in valued:
+            if node is not root or not frames:
+                yield node, conditions.get(id(node), [])
+
+
+class PatternLearner:
+    """Learns the grammar's patterns once, and then adds any set of real sentences to them."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, grammar: s.Grammar, generated: Sequence[Example]
+    ) -> None:
+        self.vocabulary, self.drafts = vocabulary, dict[Key, _Draft]()
+        rules = grammar.frame_rules.rules
+        self.valued = {f"%{rule.units[-1]}" for rule in rules if rule.slot and rule.value is None}
+        self.small = Counter[str]()
+        for example in generated:
+            heard = vocabulary.hear(example.sentence.text)
+            for node, conditions in _nodes(example, self.valued):
+                key = type_of(node), slots_of(node), node.step.fixed, show(conditions)
+                self.drafts.setdefault(key, _Draft(conditions)).add(node, heard)
+                small = [at for at in node.words if heard.roles[at] in (Role.FUNCTION, Role.LINK)]
+                self.small.update(heard.words[at].key for at in small)
+                pairs = (heard.words[at : at + 2] for at in small if at + 1 in small)
+                self.small.update(f"{first.key} {second.key}" for first, second in pairs)
+
+    def script(
+        self, real: Sequence[Example], values: set[str], open_slots: Iterable[str]
+    ) -> Script:
+        """`values` are words that are values by themselves, and so are never put in."""
+        drafts = {
+            key: _Draft(x.conditions, set(x.words), set(x.needs), x.example)
+            for key, x in self.drafts.items()
+        }
+        spoken: dict[str, set[str]] = {}
+        for example in real:
+            heard = self.vocabulary.hear(example.sentence.text)
+            for node, conditions in _nodes(example, self.valued):
+                name, fixed = type_of(node), node.step.fixed
+                spoken.setdefault(name + fixed, set()).update(heard.stems[at] for at in node.words)
+                for draft in self._homes(drafts, node, conditions):
+                    draft.add(node, heard)
+        insertable = [x for x, _ in self.small.most_common() if values.isdisjoint(x.split())]
+        return replace(
+            self.vocabulary.script,
+            insertable=insertable[:MAX_INSERTABLE],
+            patterns=[
+                Pattern(*key[:3], x.conditions, frozenset(x.words), x.minimal_needs(), x.example)
+                for key, x in drafts.items()
+            ],
+            spoken={key: sorted(stems) for key, stems in spoken.items()},
+            open_slots=sorted(open_slots),
+        )
+
+    def _homes(self, drafts: dict[Key, _Draft], node: Node, own: list[Symbol]) -> list[_Draft]:
+        """A real sentence joins the grammar's patterns, or keeps the conditions that they share."""
+        key = type_of(node), slots_of(node), node.step.fixed
+        akin = {other: x.conditions for other, x in self.drafts.items() if other[0] == key[0]}
+        same = [x for x, all_ in akin.items() if x[:3] == key and all(c in all_ for c in own)]
+        if same:
+            return [drafts[other] for other in same]
+        shared = [x for x in next(iter(akin.values()), []) if all(x in y for y in akin.values())]
+        conditions = shared + [symbol for symbol in own if symbol not in shared]
+        return [drafts.setdefault((*key, show(conditions)), _Draft(conditions))]

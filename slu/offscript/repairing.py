@@ -1,0 +1,93 @@
+"""The grammar's reading of a sentence through the cheapest edits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fst import network as nw
+from fst.jit import kernel
+from slu import text as t
+from slu.frames import Context, Frame, Repair, Result
+from slu.grammar.conditions import UnmetError
+from slu.grammar.lattice import Edits, lattice_of
+from slu.grammar.matcher import Matcher, same_frames, split
+from slu.grammar.readings import readings
+from slu.grammar.syntax import EDIT_UNIT
+from slu.learning.confidence import probability
+from slu.offscript import edits as e
+from slu.offscript.hearing import Heard, Vocabulary
+from slu.records import nested_slots
+from slu.tape import Kind
+
+START = 4.0  # the log odds of a reading with no edits
+STRANGE = 9.0  # what they lose if all the words that carry meaning are unknown
+AMBIGUOUS = 0.3  # the confidence of a reading that another ties with
+_KEEP = 6
+
+
+@kernel
+def _search(
+    network: nw.Network,
+    kinds: np.ndarray,
+    pieces: np.ndarray,
+    edits: Edits,
+    second: float,
+    bound: float,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    return readings(network, kinds, lattice_of(pieces, edits, second), _KEEP, bound)
+
+
+def repair_of(edit: e.Edit, heard: Heard) -> Repair:
+    start = heard.words[edit.first].start
+    end = heard.span(edit.first, edit.after)[1] if edit.first < edit.after else start
+    return Repair(heard.text[start:end], edit.read, (start, end))
+
+
+def repaired(
+    matcher: Matcher, network: nw.Network, heard: Heard, edits: Sequence[e.Edit], context: Context
+) -> Result | None:
+    """The best reading that stands, with a reason if it is in doubt."""
+    if not edits:
+        return None
+    edits, text = sorted(edits), heard.text
+    allowance = 1 + len(heard.words) / 12  # a long sentence can bear more edits
+    bound, second = START * allowance * EDIT_UNIT, matcher.costs[1]
+    rows, _, labels, _ = _search(
+        network, matcher.kinds, t.normalize(text), e.packed(edits, heard), second, bound
+    )
+    best: tuple[Result, list[e.Edit], float] | None = None
+    for notes, tape in split(rows.tolist()):
+        made = [edits[note[1]] for note in notes]
+        cost = sum(edit.cost for edit in made)
+        if best and cost > best[2]:
+            break
+        skipped = [heard.span(edit.first, edit.after) for edit in made if not edit.read]
+        try:
+            result = matcher.result(text, tape, labels, skipped, context)
+        except UnmetError:
+            continue
+        if best and made != best[1] and not same_frames(result.frames, best[0].frames):
+            best[0].confidence = min(best[0].confidence, AMBIGUOUS)
+            best[0].reason = f"it could also mean {' '.join(map(str, result.frames)) or 'nothing'}"
+            break
+        if best is None:
+            strange = sum(edit.cost == e.UNKNOWN and not edit.read for edit in made)
+            odds = START - cost / allowance - STRANGE * strange / max(heard.substance - 1, 1)
+            result.confidence, result.source = probability(odds), "repaired"
+            result.repairs = [repair_of(edit, heard) for edit in made if edit.read] or None
+            result.reason = "the grammar needs too many repairs to read it"
+            if any(matcher.symbols[row[0]].kind is Kind.EXACT_ONLY for row in tape):
+                result.confidence = 0.0
+            best = result, made, cost
+    return best[0] if best else None
+
+
+def denies_in_value(frames: Sequence[Frame], heard: Heard, vocabulary: Vocabulary) -> bool:
+    """Whether a negation lies in a value that is its own words, where it may not belong."""
+    spans = [
+        slot.span
+        for _, slot in nested_slots(frames)
+        if slot.span and slot.value != "" and not isinstance(slot.value, Frame)
+    ]
+    denials = [word for word in heard.words if word.key in vocabulary.denials]
+    return any(start <= word.start < end for word in denials for start, end in spans)

@@ -1,0 +1,1 @@
+"""The server: JSON over HTTP, and the intent protocol of Wyoming."""

@@ -1,0 +1,52 @@
+"""Opening the sockets and running until interrupted."""
+
+import asyncio
+import functools
+import gc
+import ipaddress
+import socket
+
+import uvicorn
+
+from slu.errors import SluError
+from slu.server.http import application
+from slu.server.watching import Watched
+from slu.server.wyoming import converse
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise SluError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(
+    watched: Watched, host: str, port: int, wyoming_port: int | None, threshold: float
+) -> None:
+    listener = _listen(host, port)
+    wyoming = None if wyoming_port is None else _listen(host, wyoming_port)
+    app = application(
+        watched, threshold, ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    )
+    config = uvicorn.Config(
+        app, log_level="error", access_log=False, lifespan="off", proxy_headers=False
+    )
+
+    async def run() -> None:
+        following = asyncio.create_task(watched.follow())
+        watched.tell(f"serving {watched.path} at http://{host}:{listener.getsockname()[1]}/parse")
+        if wyoming:
+            await asyncio.start_server(
+                functools.partial(converse, watched, threshold), sock=wyoming
+            )
+            watched.tell(f"Wyoming at tcp://{host}:{wyoming.getsockname()[1]}")
+        await uvicorn.Server(config).serve([listener])
+        following.cancel()
+
+    gc.freeze()
+    with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        runner.run(run())
