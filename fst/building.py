@@ -1,13 +1,13 @@
 """Building machines with pynini, and moving them to and from packed arrays."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pynini
 import pywrapfst
 
-from fst.packed import Machine, from_arcs
+from fst.packed import Machine, from_arcs, from_rows
 
 # The body of an unaligned const FST: every state, then every arc.
 _STATE = np.dtype([("final", "<f4"), ("first", "<u4"), ("arcs", "<u4"), ("epsilons", "<u4", 2)])
@@ -64,6 +64,12 @@ def chain(labels: Iterable[int]) -> pynini.Fst:
     return fst.set_final(state)
 
 
+def sausage_acceptor(positions: Sequence[Mapping[int, float]]) -> pynini.Fst:
+    """An acceptor of one label from each position, at that label's cost."""
+    arcs = [(at, x, x, at + 1, cost) for at, own in enumerate(positions) for x, cost in own.items()]
+    return unpack(from_rows(arcs, [np.inf] * len(positions) + [0.0])).arcsort("olabel")
+
+
 def concatenated(parts: Sequence[pynini.Fst]) -> pynini.Fst:
     """The parts one after another. Joining halves keeps a long sequence from being quadratic."""
     if len(parts) < 2:
@@ -75,7 +81,7 @@ def concatenated(parts: Sequence[pynini.Fst]) -> pynini.Fst:
 def minimal(acceptor: pynini.Fst, max_states: int) -> pynini.Fst | None:
     """The minimal deterministic form of an unweighted acceptor, or None past `max_states`."""
     result = acceptor.copy().rmepsilon()
-    if result.properties(pynini.I_DETERMINISTIC, True) != pynini.I_DETERMINISTIC:
+    if result.properties(pywrapfst.I_DETERMINISTIC, True) != pywrapfst.I_DETERMINISTIC:
         # With a state bound, OpenFst expands lazily and drops the rest without saying so.
         bounded = pynini.determinize(result, nstate=max_states)
         if bounded.num_states() >= max_states:

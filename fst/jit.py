@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
+
+# Every whole number in a kernel is widened to one type, so that what it calls is compiled once.
+wide = cast(Callable[[Any], int], np.int64)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,13 +24,14 @@ def cache_folder() -> str | None:
     """A writable folder for the kernels of this exact source, or None if there is none.
 
     numba notices changes only in a kernel's own file, not in the helpers and constants that it
-    takes from others. So the folder is named after every file that holds a kernel.
+    takes from others. So the folder is named after every file that holds a kernel, or
+    that says "Kernels read" of its constants.
     """
     digest = hashlib.sha256(sys.version.encode())
     root = Path(__file__).parent.parent
     for path in sorted([*root.glob("fst/*.py"), *root.glob("slu/**/*.py")]):
         source = path.read_bytes()
-        if b"fst.jit" in source or b"NamedTuple" in source:
+        if b"fst.jit" in source or b"Kernels read" in source:
             digest.update(source)
     base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("wfst-slu")
     folder = Path(base) / digest.hexdigest()[:16]

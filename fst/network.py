@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.jit import inner, kernel
+from fst.jit import inner, kernel, wide
 from fst.packed import EPSILON, Machine
 
 # Input labels with a meaning of their own. Call `k` has the label `CALL - k`.
@@ -130,9 +130,9 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
     for node in range(len(lattice.breaks)):
         following = search.head[node]
         while following >= 0 and not search.status[1]:
-            token = np.int64(following)
-            state, back = np.int64(tokens[token, STATE]), np.int64(tokens[token, RETURN])
-            place, meaning = np.int64(tokens[token, PLACE]), np.int64(tokens[token, MEANING])
+            token = wide(following)
+            state, back = wide(tokens[token, STATE]), wide(tokens[token, RETURN])
+            place, meaning = wide(tokens[token, PLACE]), wide(tokens[token, MEANING])
             cost = search.cost[token]
             if tokens[token, BEATEN] or cost > bound:
                 following = tokens[token, NEXT]
@@ -142,10 +142,10 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
             arc, last = machine.first[state - base], machine.first[state - base + 1]
             wildcard = -1
             while arc < last and machine.ilabel[arc] <= EPSILON:
-                label, output = machine.ilabel[arc], np.int64(machine.olabel[arc])
+                label, output = machine.ilabel[arc], wide(machine.olabel[arc])
                 to = (node, base + machine.target[arc], back)
                 if label <= CALL:
-                    to = (node, np.int64(network.entries[CALL - label]), to[1])
+                    to = (node, wide(network.entries[CALL - label]), to[1])
                 if label == ANY:
                     wildcard = arc
                 elif to[1] >= 0 and (label == EPSILON or lattice.breaks[node]):
@@ -155,15 +155,15 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
             if back >= 0 and machine.final[state - base] < np.inf and lattice.breaks[node]:
                 total = cost + machine.final[state - base]
                 _offer(search, keep, token, (node, back, -1), (0, -1, place, meaning), total)
-            for edge in range(np.int64(lattice.first[node]), lattice.first[node + 1]):
-                label, onward = edges[edge, LABEL], np.int64(edges[edge, TARGET])
+            for edge in range(wide(lattice.first[node]), lattice.first[node + 1]):
+                label, onward = edges[edge, LABEL], wide(edges[edge, TARGET])
                 total = cost + lattice.cost[edge]
                 end = max(place, edges[edge, END])
                 if label == EPSILON:
                     step = (0, edge, end, meaning)
                     _offer(search, keep, token, (onward, state, back), step, total)
                     continue
-                low, high = np.int64(arc), np.int64(last)
+                low, high = wide(arc), wide(last)
                 while low < high:
                     middle = (low + high) >> 1
                     if machine.ilabel[middle] < label:
@@ -175,7 +175,7 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
                     step = (0, edge, end, meaning)
                     _offer(search, keep, token, to, step, total + machine.cost[wildcard])
                 while low < last and machine.ilabel[low] == label:
-                    output = np.int64(machine.olabel[low])
+                    output = wide(machine.olabel[low])
                     to = (onward, base + machine.target[low], back)
                     step = (output, edge, end, _meaning(meaning, output, end, network.meaningful))
                     _offer(search, keep, token, to, step, total + machine.cost[low])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fst.jit import inner, kernel
+from fst.jit import inner, kernel, wide
 
 _MULTIPLIER = 0x9E3779B97F4A7C15 - 2**64
 
@@ -10,7 +10,7 @@ _MULTIPLIER = 0x9E3779B97F4A7C15 - 2**64
 @inner
 def mix(first: int, second: int) -> int:
     """The hash of a pair. Model files hold its results, so it must never change."""
-    value = (np.int64(first) * 0x2545F4914F6CDD1D + np.int64(second) + 1) * _MULTIPLIER
+    value = (wide(first) * 0x2545F4914F6CDD1D + wide(second) + 1) * _MULTIPLIER
     return value ^ ((value >> 32) & 0xFFFFFFFF)
 
 

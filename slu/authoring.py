@@ -125,8 +125,8 @@ def train(
             "there is nothing to learn from: give a grammar, labelled sentences or both"
         )
     source = None if grammar is None else _grammar(grammar)
-    compiled = source and source.compiler.compile(with_mentions=True)
-    tree = source and source.tree
+    compiled = source.compiler.compile(with_mentions=True) if source else None
+    tree = source.tree if source else None
     return Training(
         tree, compiled, records, method, settings, language, seed % 2**32, progress
     ).run()

@@ -18,7 +18,7 @@ Row = Sequence[int]
 
 
 class Kind(enum.IntEnum):
-    """What a symbol does. The kinds before CLOSE open a bracket."""
+    """What a symbol does. The kinds before CLOSE open a bracket. Kernels read these numbers."""
 
     FRAME = 0  # its value, if any, is more slots as JSON
     SLOT = 1

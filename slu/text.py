@@ -216,7 +216,7 @@ class Word(NamedTuple):
 
 def words(text: str, joined: bool = False) -> list[Word]:
     """The words of a text. With `joined`, "don't" is one word and not two."""
-    found, keys, start, end, first = [], [], -1, 0, 0
+    found, keys, start, end, first = [], list[str](), -1, 0, 0
     for index, (key, role, piece_start, piece_end) in enumerate(normalize(text).tolist()):
         if role >= GAP and not (joined and role == ELISION):
             if keys:

@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import typer
@@ -19,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for name, command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "new": tools.new,
     "check": building.check,
     "compile": building.compile_,
@@ -34,7 +35,8 @@ for name, command in {
     "export": tools.export,
     "draw": tools.draw,
     "serve": tools.serve,
-}.items():
+}
+for name, command in _COMMANDS.items():
     app.command(name)(command)
 
 

@@ -75,7 +75,7 @@ def spare(output: Path | None, *inputs: Path | None) -> None:
 def start_kernels() -> None:
     from fst.jit import on_first_compile
 
-    on_first_compile(lambda: warn("compiling kernels for this machine; this happens once"))
+    on_first_compile(lambda: warn("compiling kernels for this machine; each is compiled only once"))
 
 
 def open_grammar(path: Path) -> "Grammar":

@@ -282,7 +282,8 @@ class _Builder:
         name, _, slot = token[1:-1].partition(":")
         name, slot = name.removeprefix("@"), slot or name
         place, found = self.source.place(token.start_pos or 0), self.scope.lists.get(name)
-        before, after = s.NOTHING, s.Gap("free")
+        before: s.Node = s.NOTHING
+        after = s.Gap("free")
         if found and found.wildcard and found.values is None and found.range is None:
             rest = self.source.text[token.end_pos :]
             at_edge = self.whole and (token.start_pos == 0 or not rest)

@@ -1,5 +1,6 @@
 """Lists in files: an entry on each line, its words and then an optional value."""
 
+import contextlib
 import csv
 import io
 from pathlib import Path
@@ -37,10 +38,8 @@ def read_list(path: Path) -> list[Entry]:
     for number, line in enumerate(io.StringIO(text), 1):
         cells = line.split(separator)
         if '"' in line:  # as a spreadsheet quotes a cell; other quotes belong to the words
-            try:
+            with contextlib.suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, strict=True))
-            except csv.Error:
-                pass
         words, *values = (cell.strip() for cell in cells)
         value = values[0] if values else ""
         heading = not entries and words.lower() in _HEADINGS[0] and value.lower() in _HEADINGS[1]

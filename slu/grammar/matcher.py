@@ -51,7 +51,7 @@ class Matcher:
         view = copy.copy(self)
         view.lists, view.next_words = {**self.lists, **lists}, {}
         entries = self.grammar.entries.copy()
-        texts, symbols, roots, costs = [], [], [], []
+        texts, symbols, roots, costs = [], [], [], list[tuple[float, float]]()
         for call, callee in self._run_time:
             for entry in view.lists.get(callee.list_name or "", ()):
                 if len(entry.text) > t.MAX_LENGTH:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fst import network as nw
-from fst.jit import kernel
+from fst.jit import kernel, wide
 from slu import text as t
 from slu.grammar import labels as lb
 from slu.grammar.readings import MAX_TOKENS, exact_lattice
@@ -37,7 +37,7 @@ def _furthest(network: nw.Network, lattice: nw.Lattice) -> tuple[int, np.ndarray
             score[token] += tokens[token, nw.OUTPUT] > 0  # free text writes nothing
             inside[token] = tokens[token, nw.STATE] if tokens[token, nw.RETURN] >= 0 else -1
         elif lattice.edges[edge, nw.LABEL] == nw.SEPARATOR or lattice.edges[edge, nw.NOTE]:
-            reach = (score[token], np.int64(tokens[token, nw.NODE]))
+            reach = (score[token], wide(tokens[token, nw.NODE]))
             if score[token] == 0 and tokens[token, nw.RETURN] >= 0:
                 continue
             if reach > best:
@@ -84,7 +84,7 @@ def _next_words(matcher: "Matcher", start: int) -> list[str]:
     base = 0 if start < len(network.fixed.final) else len(network.fixed.final)
     machine = network.added if base else network.fixed
     found: set[str] = set()
-    stack, seen = [(start - base, "")], set()
+    stack, seen = [(start - base, "")], set[tuple[int, str]]()
     while stack and len(seen) < _MAX_STEPS and len(found) <= MAX_SHOWN:
         state, word = stack.pop()
         if word.strip() and machine.final[state] < np.inf:

@@ -82,7 +82,7 @@ class Speller:
             return forms
         if fraction:
             forms |= self._spell(number.normalize(), self._decimal)
-            forms |= {"digits point": whole + point + fraction for point in self._points}
+            forms |= {f"digits{point}": whole + point + fraction for point in self._points}
         else:
             forms |= self._spell(int(whole), self._cardinal)
         if not fraction and 1000 < number < 10000 and number % 100 == 0:

@@ -152,7 +152,7 @@ def _decimals(numbers: Range) -> s.Node:
     listed: set[Decimal] = set()
     fractions = [index * numbers.step for index in range(int(1 / numbers.step))]
     for sign in (1, -1):
-        near, far = sorted((max(0, sign * numbers.low), max(0, sign * numbers.high)))
+        near, far = sorted(max(Decimal(0), sign * end) for end in (numbers.low, numbers.high))
         first, last = max(1, math.ceil(near)), math.floor(far) - 1
         edges = {int(near), first - 1, last + 1}
         listed |= {sign * (whole + fraction) for whole in edges for fraction in fractions}

@@ -42,7 +42,7 @@ class Source:
         try:
             for token in parser.iter_parse():
                 seen.append(token)  # noqa: PERF402  (what came before an error is kept)
-            tree: lark.Tree[Any] = parser.feed_eof(seen[-1] if seen else None)
+            tree: lark.Tree[Any] = parser.feed_eof(seen[-1] if seen else None)  # type: ignore[no-untyped-call]
         except lark.UnexpectedInput as error:
             stray = getattr(error, "token", None)
             ended = stray is not None and stray.type == "$END"

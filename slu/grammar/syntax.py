@@ -12,8 +12,6 @@ from slu.frames import Entry
 from slu.grammar.frame_rules import FrameRules
 from slu.tape import Kind, Symbol
 
-node = dataclass(frozen=True, eq=False)
-
 
 class Preferences(NamedTuple):
     """The costs that order the readings of a sentence. Each dwarfs those of the next tier."""
@@ -31,13 +29,13 @@ RANK_UNIT = 2.0**-15  # of a place in the order of writing
 EDIT_UNIT = 2.0**34  # of a repair, which outweighs every preference
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Words:
     text: str
     after: str = ""  # an example of what it is joined to, where that decides how it reads: ".5"
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Gap:
     """What may stand between two pieces of a word.
 
@@ -48,18 +46,18 @@ class Gap:
     kind: Literal["space", "slack", "weak", "free"] = "space"
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Series:
     items: Sequence["Node"]
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Choice:
     options: Sequence["Node"]
     weights: Sequence[float] | None = None
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Repeat:
     item: "Node"
     least: int
@@ -67,26 +65,26 @@ class Repeat:
     place: Place | None = None
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class AnyOrder:
     items: Sequence["Node"]
     place: Place
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Except:
     item: "Node"
     excluded: "Node"
     place: Place
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Reference:
     name: str
     place: Place
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Mark:
     """A symbol on the meaning tape, and no words."""
 
@@ -94,7 +92,7 @@ class Mark:
     place: Place | None = None
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Bracket:
     """A frame, a slot, a unit or a computed value around some words."""
 
@@ -103,7 +101,7 @@ class Bracket:
     place: Place | None = None
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Listed:
     """Plain entries, known at compile time. They are stored once and called."""
 
@@ -113,7 +111,7 @@ class Listed:
     digit_cost: float = 0.0
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Called:
     """A pattern that is stored once and called, such as a built-in type."""
 
@@ -122,13 +120,13 @@ class Called:
     letter_cost: float = 0.0
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class RunTimeList:
     name: str
     letter_cost: float = 0.0
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class FreeText:
     """`style` says what becomes of punctuation and skip words in it; see `free_text.py`."""
 

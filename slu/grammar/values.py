@@ -26,7 +26,7 @@ def _total(frame: Frame, name: str) -> Any:
     numbers = frame.all(name)
     if not all(isinstance(number, int | float) for number in numbers):
         raise UnmetError(f"^{name} of <{frame.type}> must be a number")
-    return sum(numbers)  # type: ignore[arg-type]
+    return sum(numbers)
 
 
 def _time(frame: Frame) -> str:

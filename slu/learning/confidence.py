@@ -8,7 +8,7 @@ from slu.frames import Frame
 
 Trial = tuple[list[Frame], np.ndarray]  # a reading and its signals
 
-# What every reading has. The kernels fill these in.
+# What every reading has. Kernels read these numbers, and fill the signals in.
 BIAS, ODDS, TAG_MARGIN, SCOPE_MARGIN, UNKNOWN, UNKNOWN_FILLER, SIZE, SUPPORT, ELSEWHERE = range(9)
 # What a grammar says of the reading; see `offscript/checks.py`.
 MISSING, FOREIGN, STRANGE, LOOSE, UNSEEN, NEW_VALUE, FREE_TEXT = range(9, 16)

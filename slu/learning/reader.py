@@ -81,11 +81,9 @@ class PathReader:
 
     def rivals(self, text: str, request: p.Request, best: Path) -> list[Path]:
         """The best path without each of the labels of `best` in turn, cheapest first."""
-        found = []
-        for labels in [self.openers(best), *([label] for label, _, _ in best.runs)]:
-            if path := self.path(text, self.without(request, labels)):
-                found.append(path)
-        return sorted(found, key=lambda path: path.cost)
+        banned = [self.openers(best), *([label] for label, _, _ in best.runs)]
+        found = (self.path(text, self.without(request, labels)) for labels in banned)
+        return sorted(filter(None, found), key=lambda path: path.cost)
 
     def openers(self, path: Path) -> list[int]:
         """The labels that begin a path's first frame, with the same fixed slots."""

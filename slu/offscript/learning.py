@@ -53,29 +53,41 @@ def bare_script(grammar: s.Grammar, generated: Iterable[Example]) -> Script:
     )
 
 
+Stems = frozenset[str]
+
+
 @dataclass
 class _Draft:
     conditions: list[Symbol]
     words: set[str] = field(default_factory=set)
-    needs: set[frozenset[str]] = field(default_factory=set)
+    # The words of substance of each sentence, with the small words that always came with them.
+    needs: dict[Stems, Stems] = field(default_factory=dict)
     example: str = ""
 
     def add(self, node: Node, heard: Heard) -> None:
-        """A pattern needs its words of substance or, if it has none, the best that it has."""
-        self.words.update(heard.stems[at] for at in node.words)
-        least = (Role.PROTECTED, Role.LINK, Role.FILLER)[: 2 if node.children else 3]
-        sets = (
-            frozenset(heard.stems[at] for at in node.words if heard.roles[at] >= x) for x in least
-        )
-        self.needs.add(next(filter(None, sets), frozenset()))
+        """A sentence with no words of substance needs the best that it has."""
+        least = (Role.PROTECTED, Role.LINK, Role.FILLER)
+        sets = [frozenset(heard.stems[at] for at in node.words if heard.roles[at] >= x) for x in least]
+        need = sets[0] or sets[1] or (frozenset() if node.children else sets[2])
+        self.words |= sets[2]
+        self.needs[need] = self.needs.get(need, sets[2]) & sets[2]
         self.example = min(self.example or heard.text, heard.text, key=len)
 
-    def minimal_needs(self) -> list[frozenset[str]]:
-        kept: list[frozenset[str]] = []
-        for need in sorted(self.needs, key=lambda need: (len(need), sorted(need))):
-            if len(kept) < _MAX_NEEDS and not any(other <= need for other in kept):
-                kept.append(need)
-        return kept
+    def final_needs(self, rivals: Sequence["_Draft"]) -> list[Stems]:
+        """Small words are needed too where only they tell it from a rival: "to go", "for here"."""
+        needs = set()
+        for need, small in self.needs.items():
+            alike = (x for x in rivals if need <= x.words and any(own <= need for own in x.needs))
+            needs.add(need.union(*(small - rival.words for rival in alike)))
+        return _minimal(needs)
+
+
+def _minimal(needs: Iterable[Stems]) -> list[Stems]:
+    kept: list[Stems] = []
+    for need in sorted(needs, key=lambda need: (len(need), sorted(need))):
+        if len(kept) < _MAX_NEEDS and not any(other <= need for other in kept):
+            kept.append(need)
+    return kept
 
 
 Key = tuple[str, tuple[str, ...], str, str]  # type, slots, fixed slots, conditions
@@ -117,7 +129,7 @@ class PatternLearner:
     ) -> Script:
         """`values` are words that are values by themselves, and so are never put in."""
         drafts = {
-            key: _Draft(x.conditions, set(x.words), set(x.needs), x.example)
+            key: _Draft(x.conditions, set(x.words), dict(x.needs), x.example)
             for key, x in self.drafts.items()
         }
         spoken: dict[str, set[str]] = {}
@@ -129,13 +141,18 @@ class PatternLearner:
                 for draft in self._homes(drafts, node, conditions):
                     draft.add(node, heard)
         insertable = [x for x, _ in self.small.most_common() if values.isdisjoint(x.split())]
+        by_slots: dict[tuple[str, ...], list[Key]] = {}
+        for key in drafts:
+            by_slots.setdefault(key[1], []).append(key)
+        patterns = []
+        for key, x in drafts.items():
+            rivals = [drafts[other] for other in by_slots[key[1]] if other[:3] != key[:3]]
+            needs = x.final_needs(rivals)
+            patterns.append(Pattern(*key[:3], x.conditions, frozenset(x.words), needs, x.example))
         return replace(
             self.vocabulary.script,
             insertable=insertable[:MAX_INSERTABLE],
-            patterns=[
-                Pattern(*key[:3], x.conditions, frozenset(x.words), x.minimal_needs(), x.example)
-                for key, x in drafts.items()
-            ],
+            patterns=patterns,
             spoken={key: sorted(stems) for key, stems in spoken.items()},
             open_slots=sorted(open_slots),
         )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.jit import inner
+from fst.jit import inner, wide
 from slu.learning.default.topology import Structure
 from slu.learning.default.weights import TIME, WEIGHT, Settings, Weights, spread, step, total
 
@@ -115,7 +115,7 @@ def forward(
     beam.nodes[0, 0], beam.nodes[0, 1], beam.mass[0, 0] = start, -1, 0.0
     (cells, found, tried), low, nodes, edges = frontier, 0, 1, 0
     for word in range(len(gold)):
-        beam.sizes[0], place = nodes, (low, np.int64(gold[word]), word == len(gold) - 1)
+        beam.sizes[0], place = nodes, (low, wide(gold[word]), word == len(gold) - 1)
         count, bound = _expand(structure, weights, scores[word], place, settings, beam, frontier)
         low, first_edge = nodes, edges
         for index in range(count):

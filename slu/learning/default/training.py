@@ -37,7 +37,7 @@ _CHUNK = 4096  # sentences between two reports of progress
 class _Numbering(NamedTuple):
     cells: np.ndarray  # the number of a feature plus 1, or 0
     keys: np.ndarray
-    count: np.ndarray
+    used: np.ndarray
 
 
 @inner
@@ -48,10 +48,10 @@ def _append(numbering: _Numbering, hashes: np.ndarray, rows: Ragged, row: int) -
         cell = key & (len(cells) - 1)
         while cells[cell] and keys[cells[cell] - 1] != key:
             cell = (cell + 1) & (len(cells) - 1)
-        if not cells[cell] and numbering.count[0] < len(keys):
-            keys[numbering.count[0]] = key
-            numbering.count[0] += 1
-            cells[cell] = numbering.count[0]
+        if not cells[cell] and numbering.used[0] < len(keys):
+            keys[numbering.used[0]] = key
+            numbering.used[0] += 1
+            cells[cell] = numbering.used[0]
         rows.items[at], at = cells[cell] - 1, at + 1
     rows.first[row + 1] = at
 
@@ -117,7 +117,7 @@ class Trainer:
         room = scratch, known, np.empty(SENTENCE_FEATURES, np.int64)
         gazetteer = g.Gazetteer(table_of(self.entries), self.facts)
         _extract(batch, gazetteer, (self.plan.folds, marks), room, numbering, examples)
-        return examples, numbering.keys[: numbering.count[0]].copy()
+        return examples, numbering.keys[: numbering.used[0]].copy()
 
     def models(self, advance: Callable[[float], None]) -> Iterator[DefaultModel]:
         """A model without each fold of `plan.held_out`, and last the model of all the data.
@@ -146,7 +146,7 @@ class Trainer:
         tree_first, tree, ilabels = _trees(structure)
         scores = averaged(weights.arcs, weights).astype(float).round(3)
         scopes, target = len(topology.scopes), structure.arc_target
-        source = np.repeat(np.arange(len(structure.ends)), np.diff(structure.arc_first))
+        source: np.ndarray = np.repeat(np.arange(len(structure.ends)), np.diff(structure.arc_first))
         columns = [
             (np.zeros(scopes), source + 1),
             (np.zeros(scopes), ilabels[target]),
@@ -192,7 +192,7 @@ def _outputs(topology: Topology) -> tuple[list[tuple[Path, int]], np.ndarray]:
 def _trees(structure: Structure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A prefix tree of the parts of each block's tags, commonest first, and each state's node."""
     first, items = (array.tolist() for array in structure.tag_parts)
-    tree_first, tree, labels = [0], [], []
+    tree_first, tree, labels = [0], list[tuple[int, int]](), []
     for start, end in zip(structure.blocks[:-1], structure.blocks[1:], strict=True):
         uses = Counter(items[first[start] : first[end]])
         nodes = {(0, 0): 0}
