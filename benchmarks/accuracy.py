@@ -47,7 +47,9 @@ def _rows(data: Path, name: str) -> tuple[list[object], list[object]]:
     right = np.mean([meaning(x) == meaning(y.frames) for x, y in zip(readings, dev, strict=True)])
     batch = best_times(lambda: model.parse_many(texts), lambda: recipe.parse_many(texts), rounds=7)
     few = texts[:300]
-    single = best_times(lambda: [model.parse(x) for x in few], lambda: [recipe.parse_many([x]) for x in few])
+    single = best_times(
+        lambda: [model.parse(x) for x in few], lambda: [recipe.parse_many([x]) for x in few]
+    )
     quality = [
         name, percent(report.frame_accuracy), percent(right), percent(report.slots.f1),
         f"{report.calibration_error:.3f}", percent(report.wrong), percent(report.refused),
@@ -67,9 +69,16 @@ def out_of_scope(data: Path) -> list[object]:
     model, seconds = timed(slu.train, data=train)
     pairs = list(zip(dev, model.parse_many(dev, min_confidence=0), strict=True))
     inside = sum(bool(record.frames) for record in dev)
-    right = sorted((y.confidence for x, y in pairs if x.frames and meaning(x.frames) == meaning(y.frames)), reverse=True)
+    right = sorted(
+        (y.confidence for x, y in pairs if x.frames and meaning(x.frames) == meaning(y.frames)),
+        reverse=True,
+    )
     needed = int(np.ceil(0.91 * inside))
-    refused = np.mean([y.confidence < right[needed - 1] for x, y in pairs if not x.frames]) if len(right) >= needed else None
+    refused = (
+        np.mean([y.confidence < right[needed - 1] for x, y in pairs if not x.frames])
+        if len(right) >= needed
+        else None
+    )
     error = slu.evaluate(model, dev).calibration_error
     return [percent(len(right) / inside), percent(refused), f"{error:.3f}", f"{seconds:.1f} s"]
 
@@ -77,9 +86,33 @@ def out_of_scope(data: Path) -> list[object]:
 def run(data: Path) -> None:
     warm_up()
     quality, speed = zip(*(_rows(data, name) for name in CORPORA), strict=True)
-    header = ("dev set", "frames", "CRF recipe", "slot F1", "calibration error", "wrong", "refused", "search errors")
+    header = (
+        "dev set",
+        "frames",
+        "CRF recipe",
+        "slot F1",
+        "calibration error",
+        "wrong",
+        "refused",
+        "search errors",
+    )
     table("Default model", header, quality)
-    header = ("corpus", "training", "vs CRF", "`parse_many`", "vs CRF", "`parse`", "vs CRF", "99th percentile", "file")
+    header = (
+        "corpus",
+        "training",
+        "vs CRF",
+        "`parse_many`",
+        "vs CRF",
+        "`parse`",
+        "vs CRF",
+        "99th percentile",
+        "file",
+    )
     table("Default model, speed", header, speed)
-    header = ("in scope right", "out of scope refused at 91% right", "calibration error", "training")
+    header = (
+        "in scope right",
+        "out of scope refused at 91% right",
+        "calibration error",
+        "training",
+    )
     table("clinc", header, [out_of_scope(data)])

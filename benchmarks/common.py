@@ -34,7 +34,9 @@ def table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> N
 
 
 def corpus(data: Path, name: str) -> tuple[list[slu.Record], list[slu.Record]]:
-    return slu.read_records(data / name / "train.jsonl"), slu.read_records(data / name / "dev.jsonl")
+    return slu.read_records(data / name / "train.jsonl"), slu.read_records(
+        data / name / "dev.jsonl"
+    )
 
 
 def warm_up() -> None:

@@ -31,7 +31,10 @@ def _tags(frame: Frame, start: int, end: int, before: int) -> list[str]:
         if slot.span and slot.span[0] < end and start < slot.span[1]:
             mark = "B" if before <= slot.span[0] else "I"
             if isinstance(slot.value, Frame):
-                return [f"{mark}-{slot.name}>{slot.value.type}", *_tags(slot.value, start, end, before)]
+                return [
+                    f"{mark}-{slot.name}>{slot.value.type}",
+                    *_tags(slot.value, start, end, before),
+                ]
             return [f"{mark}-{slot.name}>"]
     return []
 
@@ -47,7 +50,9 @@ def _slots(text: str, tagged: list[tuple[tuple[int, int], list[str]]]) -> list[S
     slots = []
     for label, words in groups:
         (name, kind), span = label.split(">"), (words[0][0][0], words[-1][0][1])
-        slots.append(Slot(name, Frame(kind, _slots(text, words)) if kind else text[slice(*span)], span))
+        slots.append(
+            Slot(name, Frame(kind, _slots(text, words)) if kind else text[slice(*span)], span)
+        )
     return slots
 
 
@@ -61,8 +66,13 @@ class Recipe:
         for record, frame in zip(records, frames, strict=True):
             words = list(_WORD.finditer(record.text))
             ends = [0, *(word.end() for word in words)]
-            tags = ["|".join(_tags(frame, *x.span(), end)) or "O" for x, end in zip(words, ends, strict=False)]
-            trainers["" if one_tagger else frame.type].append(_features([x[0] for x in words]), tags)
+            tags = [
+                "|".join(_tags(frame, *x.span(), end)) or "O"
+                for x, end in zip(words, ends, strict=False)
+            ]
+            trainers["" if one_tagger else frame.type].append(
+                _features([x[0] for x in words]), tags
+            )
         self.taggers = {}
         with tempfile.TemporaryDirectory() as folder:
             for number, (name, trainer) in enumerate(trainers.items()):
@@ -73,9 +83,16 @@ class Recipe:
 
     def parse_many(self, texts: Sequence[str]) -> list[list[Frame]]:
         readings = []
-        for text, kind in zip(texts, self.svm.predict(self.vectorizer.transform(texts)).tolist(), strict=True):
+        for text, kind in zip(
+            texts, self.svm.predict(self.vectorizer.transform(texts)).tolist(), strict=True
+        ):
             words = list(_WORD.finditer(text))
-            tags = self.taggers["" if self.one_tagger else kind].tag(_features([x[0] for x in words]))
-            tagged = [(x.span(), [] if tag == "O" else tag.split("|")) for x, tag in zip(words, tags, strict=True)]
+            tags = self.taggers["" if self.one_tagger else kind].tag(
+                _features([x[0] for x in words])
+            )
+            tagged = [
+                (x.span(), [] if tag == "O" else tag.split("|"))
+                for x, tag in zip(words, tags, strict=True)
+            ]
             readings.append([Frame(kind, _slots(text, tagged))] if kind else [])
         return readings

@@ -22,7 +22,9 @@ def _language(folder: Path) -> list[object]:
     grammar, reading = timed(slu.Grammar, folder / "grammar.json")
     model, compiling = timed(slu.compile, grammar)
     results = model.parse_many(records)
-    right = sum(meaning(x.frames) == meaning(y.frames) for x, y in zip(records, results, strict=True))
+    right = sum(
+        meaning(x.frames) == meaning(y.frames) for x, y in zip(records, results, strict=True)
+    )
     _, sampling = timed(lambda: list(grammar.sample(10_000)))
     ours, theirs = race(folder / "grammar.json", model, records[:: 1 + len(records) // 600])
     return [
@@ -44,21 +46,32 @@ def _lists() -> list[list[object]]:
         model, compiling = timed(slu.compile, path)
     contacts = {"contact": names(1000)}
     (binding,) = best_times(lambda: model.with_lists(contacts))
-    return [["compile a list of 100,000", f"{compiling:.1f} s"], ["`with_lists`, 1,000 names", f"{1e3 * binding:.1f} ms"]]
+    return [
+        ["compile a list of 100,000", f"{compiling:.1f} s"],
+        ["`with_lists`, 1,000 names", f"{1e3 * binding:.1f} ms"],
+    ]
 
 
 def _enumeration() -> list[object]:
     template = "(turn|switch) (on|off) [the] {thing} in [the] {room}"
     lists = {"thing": {"values": names(150)}, "room": {"values": names(100)}}
-    plain = {"language": "en", "intents": {"Switch": {"data": [{"sentences": [template]}]}}, "lists": lists}
+    plain = {
+        "language": "en",
+        "intents": {"Switch": {"data": [{"sentences": [template]}]}},
+        "lists": lists,
+    }
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "grammar.json").write_text(json.dumps(plain))
         grammar, intents = slu.Grammar(path), hassil.Intents.from_dict(plain)
     count = grammar.count()
     ours, theirs = best_times(
-        lambda: deque(grammar.sentences(), 0), lambda: deque(itertools.islice(sample_intents(intents), count), 0)
+        lambda: deque(grammar.sentences(), 0),
+        lambda: deque(itertools.islice(sample_intents(intents), count), 0),
     )
-    return [f"enumerate {count:,} sentences", f"{count / ours:,.0f}/s, {theirs / ours:.2f}× hassil's sampler"]
+    return [
+        f"enumerate {count:,} sentences",
+        f"{count / ours:,.0f}/s, {theirs / ours:.2f}× hassil's sampler",
+    ]
 
 
 def run(data: Path) -> None:

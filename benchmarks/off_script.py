@@ -24,7 +24,11 @@ def pizza(data: Path) -> Iterator[list[object]]:
     records = slu.read_records(data / "pizza/dev.jsonl")[WRITTEN_FROM:]
     for name, model in (("exact match", grammar.model), ("trained", slu.train(grammar))):
         report = slu.evaluate(model, records)
-        yield [f"PIZZA, {name}", len(records), *map(percent, (report.right, report.wrong, report.refused))]
+        yield [
+            f"PIZZA, {name}",
+            len(records),
+            *map(percent, (report.right, report.wrong, report.refused)),
+        ]
 
 
 def lean(folder: Path) -> Iterator[list[object]]:
@@ -35,8 +39,14 @@ def lean(folder: Path) -> Iterator[list[object]]:
         is_right = meaning(record.frames) == meaning(result.frames)
         counts[kind, "refused" if not result.frames else "right" if is_right else "wrong"] += 1
     for kind in ("on-script", "off-script", "unsupported"):
-        shares = (counts[kind, outcome] / kinds.count(kind) for outcome in ("right", "wrong", "refused"))
-        yield [f"lean Home Assistant ({folder.name}), {kind}", kinds.count(kind), *map(percent, shares)]
+        shares = (
+            counts[kind, outcome] / kinds.count(kind) for outcome in ("right", "wrong", "refused")
+        )
+        yield [
+            f"lean Home Assistant ({folder.name}), {kind}",
+            kinds.count(kind),
+            *map(percent, shares),
+        ]
 
 
 def _beyond_exact(model: slu.Model, records: list[slu.Record]) -> str:
@@ -48,9 +58,13 @@ def safety(data: Path) -> Iterator[list[object]]:
     folder = data / "home-assistant/en"
     model, seconds = timed(slu.train, folder / "grammar.json")
     tests = slu.read_records(folder / "tests.jsonl")
-    clinc = [x for split in ("train", "dev") for x in slu.read_records(data / f"clinc/{split}.jsonl")]
+    clinc = [
+        x for split in ("train", "dev") for x in slu.read_records(data / f"clinc/{split}.jsonl")
+    ]
     outside = [slu.Record(x.text, None, {"area": "Here"}) for x in clinc if not x.frames]
-    denied = [replace(x, text=f"{no} {x.text}") for x in tests for no in ("do not", "don't", "never")]
+    denied = [
+        replace(x, text=f"{no} {x.text}") for x in tests for no in ("do not", "don't", "never")
+    ]
     yield ["training", f"{seconds:.0f} s"]
     yield ["out-of-scope sentences accepted beyond exact match", _beyond_exact(model, outside)]
     yield ['commands behind "do not", "don\'t" or "never" accepted', _beyond_exact(model, denied)]
@@ -61,8 +75,15 @@ def speed(data: Path) -> Iterator[list[object]]:
         model, tests = slu.train(folder / "grammar.json"), slu.read_records(folder / "tests.jsonl")
         tests = tests[:: 1 + len(tests) // 300]
         clinc = [slu.Record(x.text) for x in slu.read_records(data / "clinc/dev.jsonl")[::10]]
-        for name, records in (("with a filler", [replace(x, text=f"hm {x.text}") for x in tests]), ("foreign", clinc)):
-            missed = [x for x, y in zip(records, model.parse_many(records), strict=True) if y.source != "exact"]
+        for name, records in (
+            ("with a filler", [replace(x, text=f"hm {x.text}") for x in tests]),
+            ("foreign", clinc),
+        ):
+            missed = [
+                x
+                for x, y in zip(records, model.parse_many(records), strict=True)
+                if y.source != "exact"
+            ]
             ours, theirs = race(folder / "grammar.json", model, missed)
             yield [folder.name, name, f"{1e6 * ours:.0f} µs", f"{theirs / ours:.1f}×"]
 

@@ -15,13 +15,18 @@ def _row(data: Path, name: str) -> list[object]:
     model = slu.train(data=train, method="two-level")
     reader, texts = model.reader, [record.text for record in dev][:700]
     machine = unpack(reader.model.machine).arcsort()
-    sentences = [sausage_acceptor(reader.decoder().sausage(text, reader.request).positions) for text in texts]
+    sentences = [
+        sausage_acceptor(reader.decoder().sausage(text, reader.request).positions) for text in texts
+    ]
 
     def reference() -> list[pynini.Fst]:
         return [pynini.shortestpath(pynini.compose(sentence, machine)) for sentence in sentences]
 
     costs = [float(pynini.shortestdistance(x, reverse=True)[x.start()]) for x in reference()]
-    same = sum(abs(reader.path(x, reader.request).cost - y) < 0.01 for x, y in zip(texts, costs, strict=True))
+    same = sum(
+        abs(reader.path(x, reader.request).cost - y) < 0.01
+        for x, y in zip(texts, costs, strict=True)
+    )
     ours, theirs = best_times(lambda: model.parse_many(texts), reference)
     report = slu.evaluate(model, dev)
     return [
@@ -33,5 +38,14 @@ def _row(data: Path, name: str) -> list[object]:
 
 def run(data: Path) -> None:
     warm_up()
-    header = ("dev set", "frames", "slot F1", "states", "`parse_many`", "vs pynini", "same cost", "search errors")
+    header = (
+        "dev set",
+        "frames",
+        "slot F1",
+        "states",
+        "`parse_many`",
+        "vs pynini",
+        "same cost",
+        "search errors",
+    )
     table("Two-level model", header, (_row(data, name) for name in ("atis", "snips", "spanish")))

@@ -64,12 +64,14 @@ class FromGrammar:
         count = min(max(_PER_NODE * sum(1 for _ in grammar.walk()), SAMPLES[0]), SAMPLES[1])
         self.samples = list(itertools.islice(samples(grammar, self.matcher, seed), count))
         advance(0.3)
+        self._rivalled = {(frame, x.name) for x in compiled.contents for frame in x.rivalled}
         self._deep: set[str] = set()  # types with conditions that only the grammar can check
         spans = tk.spans([sample.record.text for sample in self.samples])
         made = [(self._example(x, own), x, own) for x, own in zip(self.samples, spans, strict=True)]
         clean = [example for example, _, _ in made if example]
         self.vocabulary = Vocabulary(bare_script(grammar, clean), grammar.language, grammar.skip)
-        self.patterns = PatternLearner(self.vocabulary, grammar, clean)
+        examples = [self._with_mentions(x, sample.record) for x, sample, _ in made if x]
+        self.patterns = PatternLearner(self.vocabulary, grammar, examples)
         advance(0.2)
         noise = Noise(language(grammar.language), [*grammar.fillers, *grammar.skip], seed)
         self.sentences: list[Labelled] = []
@@ -98,14 +100,23 @@ class FromGrammar:
         sentence = label(replace(sample.record, frames=frames), spans, places, named=True)
         return sentence and Example(sentence, [own + shared for own in conditions])
 
-    def _mentions(self, text: str, record: Record) -> tuple[Matcher, Heard, list[Mention]]:
+    def _mentions(
+        self, text: str, record: Record, repair: bool = True
+    ) -> tuple[Matcher, Heard, list[Mention]]:
         matcher, vocabulary = self.matcher, self.vocabulary
         if record.lists:
             matcher = matcher.with_lists(as_entries(record.lists))
             vocabulary = vocabulary.with_lists(matcher.lists)
         heard = vocabulary.hear(text)
-        repairs = list(respellings(heard, vocabulary))
+        repairs = list(respellings(heard, vocabulary)) if repair else []
         return matcher, heard, find_mentions(matcher, heard, repairs) if heard.words else []
+
+    def _with_mentions(self, example: Example, record: Record) -> Example:
+        """They are looked for only where they tell patterns apart."""
+        leaves = {tuple(step.name for step in run.path[-2:]) for run in example.sentence.runs}
+        if leaves.isdisjoint(self._rivalled):
+            return example
+        return example._replace(mentions=self._mentions(record.text, record, repair=False)[2])
 
     def _marked(self, sentence: Labelled, record: Record) -> tuple[Labelled, list[Mention]]:
         _, heard, mentions = self._mentions(sentence.text, record)

@@ -7,6 +7,7 @@ from slu import text as t
 from slu.frames import Context, Result, Span, meaning, show_frames
 from slu.learning.reader import PathReader
 from slu.model import Model
+from slu.offscript.guessing import Guesser
 
 _MAX_WORDS = 60  # that are each taken out in turn
 _BEAM = 25.0
@@ -74,9 +75,8 @@ def sentence_trellis(model: Model, text: str, context: Context, beam: float) -> 
     if not isinstance(reader, PathReader) or len(text) > t.MAX_LENGTH or not t.has_words(text):
         return None
     request = reader.request_for(context)
-    if model.off_script:
-        heard, _, mentions = model.off_script.analyse(text)
-        request = model.off_script.request(heard, mentions, context)
+    if model.off_script and isinstance(model.off_script.learner, Guesser):
+        request = model.off_script.learner.request(model.off_script.judge(text, context))
     if not reader.path(text, request):
         return None
     return trellis(reader.model.machine, reader.decoder().sausage(text, request), beam)

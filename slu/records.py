@@ -45,6 +45,12 @@ def labelled(record: Record, where: str) -> Record:
     for depth, slot in nested_slots(record.frames):
         if depth > MAX_NESTING:
             raise DataError(f"{where}: frames nest more than {MAX_NESTING} deep")
+        if (
+            slot.span
+            and slot.span[0] >= slot.span[1]
+            and (slot.value == "" or slot.span[0] == slot.span[1])
+        ):
+            slot.span = None  # it has no words
         if slot.span and not 0 <= slot.span[0] <= slot.span[1] <= len(record.text):
             cause = f"is not within the text's {len(record.text)} characters"
             raise DataError(f"{where}: the span {list(slot.span)} of {slot.name} {cause}")

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from slu import languages
 from slu import text as t
+from slu import tokens as tk
 from slu.corpus.sampling import made_up_word, samples
 from slu.errors import DataError, SluWarning
 from slu.examples import FromGrammar, Real, from_data
@@ -154,14 +155,16 @@ class Training:
 
     def _with_memory(self, model: Model, records: Sequence[Record]) -> Model:
         """Remember each sentence that the model gets wrong or doubts, and its later labels."""
-        memory, texts, overruled = [], set[str](), []
-        for record, result in zip(records, model.parse_many(records), strict=True):
-            is_right = meaning(result.frames) == meaning(record.frames or [])
+        memory, kept, overruled = [], set[int](), []
+        keys = tk.sentence_keys([record.text for record in records])
+        for key, record, result in zip(keys, records, model.parse_many(records), strict=True):
+            frames = record.frames or []
+            is_right = result.frames == frames or meaning(result.frames) == meaning(frames)
             if result.source == "exact":
                 overruled += [] if is_right else [record.text]
-            elif not is_right or not result.frames or (texts and t.folded(record.text) in texts):
+            elif not is_right or not result.frames or key in kept:
                 memory.append(remembered(record))
-                texts.add(t.folded(record.text))
+                kept.add(key)
         cause = "the grammar matches with other frames, and an exact match wins; change the grammar"
         self._warn(len(overruled), f'are ones that {cause} for "{"".join(overruled[:1])}"')
         return Model(replace(model.stored, memory=memory)) if memory else model

@@ -19,6 +19,7 @@ from slu.tape import Kind, Symbol
 from slu.text import MAX_LENGTH, has_words
 
 _MAX_FAILURES = 2000  # proposals in a row that the grammar excludes
+_LONG = 8  # words, after which a repetition is half as likely to go on
 _LIST_WEIGHT = 10  # a list counts as this many alternatives at most
 
 
@@ -33,6 +34,10 @@ class Draft:
     pieces: list[str] = field(default_factory=list)
     context: dict[str, Any] = field(default_factory=dict)
     lists: dict[str, list[Entry]] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.text.split())
 
     @property
     def text(self) -> str:
@@ -92,7 +97,8 @@ class Proposer:
                 if (weights := self._cumulative(item, outside))[-1]:
                     parts = chance.choices(options, cum_weights=weights)
             case s.Repeat(inside, least, most):
-                while least != most and chance.random() < 0.5:
+                odds = 0.5 if most == 1 else 0.5 / (1 + draft.size / _LONG)
+                while least != most and chance.random() < odds:
                     least += 1
                 parts = [inside] * least
             case s.Bracket(symbol):

@@ -28,6 +28,7 @@ class Content(Struct, frozen=True):
 
     name: str
     types: list[str]
+    rivalled: list[str]  # the types in which a slot of this name may also hold something else
     has_text: bool  # it holds free text, and so is not looked for in sentences
 
 

@@ -1,5 +1,6 @@
 """What the slots of a grammar may hold, as a pattern that finds their values in any sentence."""
 
+from collections import Counter
 from collections.abc import Callable
 
 from slu.grammar import syntax as s
@@ -31,9 +32,12 @@ def slot_contents(
                 continue
         stack += [(child, frame) for child in reversed(grammar.children(item))]
     contents, options = [], []
+    uses = Counter((name, frame) for (name, _), (_, types) in found.items() for frame in types)
     for index, ((name, _), (body, types)) in enumerate(found.items()):
         has_text = any(isinstance(item, s.FreeText) for item in grammar.walk(body))
-        contents.append(Content(name, sorted(types), has_text))
+        contents.append(
+            Content(name, sorted(types), sorted(x for x in types if uses[name, x] > 1), has_text)
+        )
         if not has_text:
             slot = s.Bracket(Symbol(Kind.SLOT, name), body)
             options.append(s.Bracket(Symbol(Kind.FRAME, str(index)), slot))

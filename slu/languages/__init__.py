@@ -33,6 +33,9 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     light_verbs: tuple[str, ...] = ()  # may be missing, or stand for each other
     contrasts: tuple[tuple[str, str], ...] = ()  # links that never stand for each other
     synonyms: tuple[tuple[str, ...], ...] = ()
+    gists: dict[str, str] = {}  # a word that says what a light verb and this other word do
+    universals: tuple[str, ...] = ()  # "all", which adds nothing to a plural that a slot narrows
+    deictics: tuple[str, ...] = ()  # "here", which adds nothing where the context fills a slot
     plurals: tuple[str, ...] = ()  # endings
 
 

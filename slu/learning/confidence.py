@@ -23,7 +23,7 @@ def prior_weights(with_grammar: bool) -> np.ndarray:
     """The weights before any real sentence has been seen."""
     weights = np.zeros(SIGNALS)
     if with_grammar:
-        weights[[BIAS, ODDS, MISSING, FOREIGN, STRANGE]] = 2.2, 0.15, -5.0, -5.0, -14.0
+        weights[[BIAS, ODDS, MISSING, FOREIGN, STRANGE]] = 2.2, 0.15, -5.0, -5.0, -10.0
         weights[[LOOSE, UNSEEN, NEW_VALUE, FREE_TEXT]] = -0.9, -4.0, -5.0, -4.0
     else:
         weights[[BIAS, ODDS, UNKNOWN, UNKNOWN_FILLER]] = 0.0, 1.0, -4.0, -3.0

@@ -14,6 +14,7 @@ class Plan(NamedTuple):
     folds: np.ndarray  # of each sentence
     order: np.ndarray  # one epoch, in which a sentence may repeat
     held_out: list[int]  # folds
+    has_generated: bool
     seed: int
 
 
@@ -28,4 +29,4 @@ def plan_for(real: int, generated: int, seed: int) -> Plan:
     repeats = int(np.clip(generated // max(real, 1), 1, MAX_REPEATS))
     order = np.append(np.repeat(np.arange(real), repeats), np.arange(generated) + real)
     runs = min(MAX_RUNS, -(-ENOUGH * FOLDS // real)) if real >= 3 * FOLDS else 0
-    return Plan(folds, order, list(range(runs)), seed)
+    return Plan(folds, order, list(range(runs)), generated > 0, seed)

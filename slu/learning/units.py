@@ -55,8 +55,8 @@ class MisfitError(Exception):
 
 def fixed_of(slots: Iterable[Slot]) -> str:
     """The slots that no words give, as JSON in a fixed order."""
-    fixed = sorted((x for x in slots if not x.span), key=lambda x: (x.name, comparable(x.value)))
-    return show(fixed) if fixed else ""
+    fixed = [slot for slot in slots if not slot.span]
+    return show(sorted(fixed, key=lambda x: (x.name, comparable(x.value)))) if fixed else ""
 
 
 def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Span]) -> list[Run]:

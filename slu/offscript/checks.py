@@ -17,12 +17,14 @@ from slu.offscript.repairing import repair_of
 from slu.offscript.script import Pattern, Script
 from slu.tape import Kind, Symbol
 
+_WEIGHTS = c.prior_weights(with_grammar=True)
+
 
 @dataclass
 class Verdict:
     signals: np.ndarray = field(default_factory=lambda: np.zeros(c.SIGNALS))
     veto: str | None = None  # why the reading must not be acted on
-    doubt: str | None = None  # what speaks against it
+    doubt: tuple[float, str] = (0.0, "")  # what speaks against it most
     ignored: list[int] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
     values: dict[Span, Any] = field(default_factory=dict)
@@ -31,11 +33,11 @@ class Verdict:
 
     def note(self, signal: int, doubt: str, amount: float = 1.0) -> None:
         self.signals[signal] += amount
-        self.doubt = self.doubt or doubt
+        self.doubt = max(self.doubt, (-_WEIGHTS[signal] * amount, doubt))
 
     def add(self, other: "Verdict") -> None:
         self.signals += other.signals
-        self.veto, self.doubt = self.veto or other.veto, self.doubt or other.doubt
+        self.veto, self.doubt = self.veto or other.veto, max(self.doubt, other.doubt)
         self.ignored += other.ignored
         self.repairs += other.repairs
 
@@ -48,6 +50,28 @@ def slots_of(node: Node) -> tuple[str, ...]:
     return tuple(sorted({x.step.name for x in node.children if x.step.kind is Kind.SLOT}))
 
 
+def repeats_of(node: Node) -> set[str]:
+    names = [child.step.name for child in node.children if child.step.kind is Kind.SLOT]
+    return {name for name in names if names.count(name) > 1}
+
+
+def fitting(slot: Node, frame: str, mentions: Sequence[Mention]) -> list[Mention]:
+    """The mentions that are just this slot's words."""
+    words = slot.words
+    place = (words[0], words[-1] + 1, slot.step.name) if words else None
+    return [
+        x
+        for x in mentions
+        if (x.first, x.after, x.content.name) == place and frame in x.content.types
+    ]
+
+
+def kinds_of(frame: Node, mentions: Sequence[Mention]) -> tuple[int, ...]:
+    """Which of their several contents the frame's slots hold: "half" goes with other words than "5"."""
+    found = (x for slot in frame.children for x in fitting(slot, frame.step.name, mentions))
+    return tuple(sorted({x.number for x in found if frame.step.name in x.content.rivalled}))
+
+
 class Patterns:
     """A script's patterns, indexed."""
 
@@ -55,12 +79,14 @@ class Patterns:
         self.by_slots: dict[tuple[str, tuple[str, ...]], list[Pattern]] = {}
         self.by_type: dict[str, list[Pattern]] = {}
         self.akin: dict[str, set[str]] = {}  # by type and fixed slots: the words of them all
+        self.repeats: set[tuple[str, str]] = set()  # (type, slot)
         self.telling: set[str] = set()  # words that some pattern cannot do without
         for pattern in script.patterns:
             self.by_slots.setdefault((pattern.type, pattern.slots), []).append(pattern)
             self.by_type.setdefault(pattern.type, []).append(pattern)
             self.akin.setdefault(pattern.type + pattern.fixed, set()).update(pattern.words)
             self.telling.update(*pattern.needs)
+            self.repeats.update((pattern.type, name) for name in pattern.repeats)
         self.spoken = {key: set(words) for key, words in script.spoken.items()}
 
 
@@ -79,10 +105,11 @@ class Judge:
         self.patterns, self.vocabulary, self.matcher = patterns, vocabulary, matcher
         self.heard, self.mentions, self.context = heard, mentions, context
         self.mentioned = {at for x in mentions if not x.repairs for at in range(x.first, x.after)}
-        self.weights = c.prior_weights(with_grammar=True)
+        self._values = 0  # in the reading at hand
 
     def verdict(self, root: Node) -> Verdict:
         verdict = Verdict()
+        self._values = sum(x.step.kind is Kind.SLOT and bool(x.words) for x in root.walk())
         if root.words:
             self._frame(root, verdict, [], outermost=False)
         for node in root.children:
@@ -106,18 +133,13 @@ class Judge:
         """Give a slot or a named unit the grammar's value for its words."""
         name, first, after = node.step.name, node.words[0], node.words[-1] + 1
         span, symbols = self.heard.span(first, after), self.matcher.symbols
-        fitting = [
-            x
-            for x in self.mentions
-            if (x.first, x.after, x.content.name) == (first, after, name)
-            and frame in x.content.types
-        ]
-        value = fitting[0].value(self.matcher, self.heard.text) if fitting else None
+        found = fitting(node, frame, self.mentions)
+        value = found[0].value(self.matcher, self.heard.text) if found else None
         if value is not None:
             verdict.values[span] = value
-            verdict.repairs += [repair_of(edit, self.heard) for edit in fitting[0].repairs]
-            verdict.signals[c.LOOSE] += len(fitting[0].repairs)
-            entries.append([symbols[row[0]] for row in fitting[0].tape if symbols[row[0]].context])
+            verdict.repairs += [repair_of(edit, self.heard) for edit in found[0].repairs]
+            verdict.signals[c.LOOSE] += len(found[0].repairs)
+            entries.append([symbols[row[0]] for row in found[0].tape if symbols[row[0]].context])
             return
         contents = [x for x in self.matcher.grammar.contents if x.name == name and frame in x.types]
         doubt = f'"{self.heard.text[slice(*span)]}" is not a known {name}'
@@ -139,22 +161,26 @@ class Judge:
         """Hold a frame's own words against the nearest pattern whose conditions are met."""
         name = type_of(node)
         candidates = self.patterns.by_slots.get((name, slots_of(node)))
+        if any((name, slot) not in self.patterns.repeats for slot in repeats_of(node)):
+            candidates = None
         if not candidates:
             verdict.note(c.UNSEEN, f"the grammar has no {name} with just these slots")
             candidates = self.patterns.by_type.get(name, [])
+        kinds = kinds_of(node, self.mentions)
+        candidates = [x for x in candidates if x.kinds == kinds] or candidates
         if not outermost or verdict.signals[c.UNSEEN] or self.vocabulary.script.is_calibrated:
             candidates = [x for x in candidates if x.fixed == node.step.fixed] or candidates
         best: tuple[tuple[Any, ...], Verdict, Pattern | None, list[tuple[str, Any]]]
         best = (True, np.inf), Verdict(veto=f"the grammar has no {name or 'such words'}"), None, []
         for pattern in candidates:
-            own, size = self._words(node.words, pattern)
+            own, size = self._words(node.words, pattern, entries)
             try:
                 filled = self._conditions(pattern, entries)
             except UnmetError as unmet:
                 own.veto, filled = str(unmet), []
             rank = (
                 bool(own.veto),
-                -own.signals @ self.weights,
+                -own.signals @ _WEIGHTS,
                 -size,
                 pattern.fixed != node.step.fixed,
             )
@@ -172,18 +198,46 @@ class Judge:
         names = [x.name for x in pattern.conditions if x.kind is Kind.FROM_CONTEXT]
         return list(zip(names, context_values(rows, symbols, self.context, None), strict=True))
 
-    def _words(self, words: Sequence[int], pattern: Pattern) -> tuple[Verdict, int]:
+    def _words(
+        self, words: Sequence[int], pattern: Pattern, entries: list[list[Symbol]]
+    ) -> tuple[Verdict, int]:
         """What is extra and what is missing, and how many needed words are there."""
         heard, verdict = self.heard, Verdict()
         spoken = self.patterns.spoken.get(pattern.type + pattern.fixed, ())
         stems = {heard.stems[at] for at in words}
         for at in words:
             if heard.stems[at] not in pattern.words and heard.stems[at] not in spoken:
-                stems.update(self._extra(at, pattern, verdict))
+                if self._adds_nothing(at, words, pattern, entries):
+                    verdict.ignored.append(at)
+                    verdict.signals[c.LOOSE] += 0.25
+                else:
+                    stems.update(self._extra(at, pattern, verdict))
         need = min(pattern.needs, key=lambda need: (len(need - stems), -len(need)))
         if missing := need - stems:
             verdict.note(c.MISSING, f'the nearest sentence is "{pattern.example}"', len(missing))
         return verdict, len(need)
+
+    def _adds_nothing(
+        self, at: int, words: Sequence[int], pattern: Pattern, entries: list[list[Symbol]]
+    ) -> bool:
+        """ "Here" where the context gives the place, "all" before a plural, or an entry's own kind."""
+        heard, vocabulary, key = self.heard, self.vocabulary, self.heard.words[at].key
+        if key in vocabulary.script.protected:
+            return False
+        if key in vocabulary.deictics:
+            return any(symbol.kind is Kind.FROM_CONTEXT for symbol in pattern.conditions)
+        if key in vocabulary.universals:
+            is_placed = pattern.slots or any(
+                heard.words[x].key in vocabulary.deictics for x in words
+            )
+            plurals = (
+                heard.words[x].key for x in words if x > at and heard.stems[x] in pattern.words
+            )
+            return bool(is_placed) and any(
+                x.endswith(vocabulary.language.plurals) and x in vocabulary.known for x in plurals
+            )
+        kinds = (value for own in entries for x in own for value in (x.context or {}).values())
+        return any(kind == heard.stems[at] for kind in kinds)
 
     def _extra(self, at: int, pattern: Pattern, verdict: Verdict) -> list[str]:
         """Weigh a word that the pattern lacks. Returns the stem that it was a slip for, if any."""
@@ -215,7 +269,7 @@ class Judge:
             verdict.signals[c.FOREIGN] += 1
         else:
             verdict.note(
-                c.STRANGE, f"{word} is not in this pattern", 1 / max(heard.substance - 1, 1)
+                c.STRANGE, f"{word} is not in this pattern", heard.strangeness(at, self._values)
             )
             if not vocabulary.language.protected:
                 verdict.veto = verdict.veto or f"{word} is unknown, and may change the meaning"

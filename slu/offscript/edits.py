@@ -11,7 +11,8 @@ from slu.grammar.syntax import EDIT_UNIT
 from slu.offscript.hearing import Heard, Role, Vocabulary
 
 # What each kind takes from the log odds that the reading is right.
-FILLER, FUNCTION, INSERTION, RESPELLING, UNKNOWN = 0.125, 0.5, 0.75, 1.0, 1.5
+FILLER, FUNCTION, INSERTION, RESPELLING, UNKNOWN = 0.125, 0.5, 0.75, 1.0, 0.625
+SKIP = 2.0**-20  # for each letter
 
 
 class Edit(NamedTuple):
@@ -27,7 +28,7 @@ def respellings(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
     """Near spellings, synonyms, split and joined words, and a number in its other form."""
     keys, knows = [word.key for word in heard.words], vocabulary.knows
     for at, (key, role) in enumerate(zip(keys, heard.roles, strict=True)):
-        others = [x for x, same in vocabulary.same.items() if same == vocabulary.same.get(key)]
+        others = list(vocabulary.synonyms.get(key, ()))
         if role is Role.PROTECTED:
             others += [
                 *vocabulary.number_words.get(key, ()),
@@ -45,9 +46,19 @@ def respellings(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
                 yield Edit(at, at + 2, joined, RESPELLING)
 
 
-def harmless(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
-    """Fillers and function words left out, and function words put in."""
-    yield from (Edit(first, after, "", FILLER) for first, after in heard.fillers)
+def fillers(heard: Heard) -> Iterator[Edit]:
+    """What the grammar itself skips costs next to nothing."""
+    for first, after, is_own in heard.fillers:
+        yield Edit(
+            first,
+            after,
+            "",
+            SKIP * (heard.words[after - 1].end - heard.words[first].start) if is_own else FILLER,
+        )
+
+
+def function_words(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
+    """Left out, or put in."""
     for at, role in enumerate(heard.roles):
         if role is Role.FUNCTION:
             yield Edit(at, at + 1, "", FUNCTION)

@@ -33,7 +33,7 @@ class Heard(NamedTuple):
     words: list[t.Word]
     roles: list[Role]
     stems: list[str]
-    fillers: list[tuple[int, int]]  # the first word of each, and the word after
+    fillers: list[tuple[int, int, bool]]  # first word, word after, whether the grammar skips it
 
     def span(self, first: int, after: int) -> Span:
         return self.words[first].start, self.words[after - 1].end
@@ -41,10 +41,16 @@ class Heard(NamedTuple):
     def typed(self, at: int) -> str:
         return t.typed_word(self.text, self.words[at].start)
 
-    @property
-    def substance(self) -> int:
-        """The number of words that carry meaning."""
-        return sum(role >= Role.PROTECTED for role in self.roles)
+    def strangeness(self, at: int, values: int) -> float:
+        """How much an unknown word weighs against the known ones and this many values.
+
+        One that stands before a known word may narrow it down, and so counts twice.
+        """
+        evidence = sum(Role.PROTECTED <= role < Role.UNKNOWN for role in self.roles)
+        narrows = self.roles[at + 1 : at + 2] == [Role.KNOWN] or (
+            at > 0 and self.roles[at - 1] is Role.FUNCTION
+        )
+        return (1 + narrows) / max(1, evidence + max(0, values - 1) ** 2)
 
 
 def _keys(text: str) -> tuple[str, ...]:
@@ -71,14 +77,20 @@ class Vocabulary:
     def __init__(self, script: Script, code: str, skip: Sequence[str]) -> None:
         own = self.language = language(code)
         self.script, self.known, self.listed = script, frozenset(script.known), frozenset[str]()
-        self.fillers = _phrases([*own.fillers, *script.fillers, *skip])
+        self.fillers, self.skip = _phrases([*own.fillers, *script.fillers]), _phrases(skip)
         self.requests = _phrases(own.requests)
         self.own_protected = _phrases(script.protected)
         self.protected = _phrases(
             [*script.numbers, *(x for xs in own.protected.values() for x in xs)]
         )
         self.denials = denials(code)
-        self.same = {t.folded(word): t.folded(group[0]) for group in own.synonyms for word in group}
+        groups = [[t.folded(word) for word in group] for group in own.synonyms]
+        self.same = {word: group[0] for group in groups for word in group}
+        self.synonyms = {word: group for group in groups for word in group}
+        self.same |= {t.folded(word): t.folded(gist) for word, gist in own.gists.items()}
+        self.universals, self.deictics = (
+            set(map(t.folded, x)) for x in (own.universals, own.deictics)
+        )
         self.contrasts = [set(map(t.folded, pair)) for pair in own.contrasts]
         small = {
             Role.LIGHT: own.light_verbs,
@@ -129,21 +141,36 @@ class Vocabulary:
         words = t.words(text)
         keys = [word.key for word in words]
         roles: list[Role] = []
-        fillers, opening, guarded = [], True, set[int]()
+        opening, guarded = True, set[int]()
         for at in range(len(keys) if self.own_protected else 0):
             guarded.update(range(at, at + _longest(self.own_protected, keys, at)))
+        fillers = [
+            (at, at + len(phrase), True)
+            for at, key in enumerate(keys)
+            for phrase in self.skip.get(key, ())
+            if tuple(keys[at : at + len(phrase)]) == phrase
+        ]
         while (at := len(roles)) < len(keys):
             size = max(
                 _longest(self.fillers, keys, at), opening and _longest(self.requests, keys, at)
             )
             if size and guarded.isdisjoint(range(at, at + size)):
-                fillers.append((at, at + size))
+                fillers.append((at, at + size, False))
+            else:
+                size = 0
+            if size := max(size, _longest(self.skip, keys, at)):
                 roles += [Role.FILLER] * size
                 continue
             opening, key, size = False, keys[at], _longest(self.protected, keys, at)
             if key in self.small and size < 2 and at not in guarded:
                 roles.append(self.small[key])
-            elif size or at in guarded or not key.isalpha() and key not in self.same:
+            elif (
+                size
+                or at in guarded
+                or not (key.isalpha() or key in self.same)
+                or key in self.deictics
+                or self.same.get(key) in self.protected
+            ):
                 roles += [Role.PROTECTED] * max(size, 1)
             else:
                 roles.append(Role.KNOWN if self.knows(key) else Role.UNKNOWN)

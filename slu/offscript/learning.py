@@ -13,8 +13,9 @@ from slu.grammar import syntax as s
 from slu.learning.trees import Node, tree_of
 from slu.learning.units import Labelled
 from slu.learning.values import number_words
-from slu.offscript.checks import slots_of, type_of
+from slu.offscript.checks import kinds_of, repeats_of, slots_of, type_of
 from slu.offscript.hearing import Heard, Role, Vocabulary
+from slu.offscript.mentions import Mention
 from slu.offscript.script import Pattern, Script
 from slu.tape import Kind, Symbol
 
@@ -25,6 +26,7 @@ _MAX_NEEDS = 200  # of one pattern
 class Example(NamedTuple):
     sentence: Labelled
     conditions: list[list[Symbol]]  # of each outermost frame
+    mentions: Sequence[Mention] = ()
 
 
 def bare_script(grammar: s.Grammar, generated: Iterable[Example]) -> Script:
@@ -40,7 +42,7 @@ def bare_script(grammar: s.Grammar, generated: Iterable[Example]) -> Script:
         elif isinstance(item, s.Bracket) and isinstance(item.item, s.Series):
             marks = [x.symbol.kind for x in item.item.items if isinstance(x, s.Mark)]
             exact_only |= {item.symbol.name} if Kind.EXACT_ONLY in marks else set()
-    for sentence, _ in generated:
+    for sentence, *_ in generated:
         words = t.words(sentence.text)
         frames = (node for node in tree_of(sentence.runs).walk() if node.step.kind is Kind.FRAME)
         texts += [words[at].key for frame in frames for at in frame.words]
@@ -63,15 +65,26 @@ class _Draft:
     # The words of substance of each sentence, with the small words that always came with them.
     needs: dict[Stems, Stems] = field(default_factory=dict)
     example: str = ""
+    repeats: set[str] = field(default_factory=set)
 
     def add(self, node: Node, heard: Heard) -> None:
         """A sentence with no words of substance needs the best that it has."""
         least = (Role.PROTECTED, Role.LINK, Role.FILLER)
-        sets = [frozenset(heard.stems[at] for at in node.words if heard.roles[at] >= x) for x in least]
+        sets = [
+            frozenset(heard.stems[at] for at in node.words if heard.roles[at] >= x) for x in least
+        ]
         need = sets[0] or sets[1] or (frozenset() if node.children else sets[2])
         self.words |= sets[2]
+        self.repeats |= repeats_of(node)
         self.needs[need] = self.needs.get(need, sets[2]) & sets[2]
-        self.example = min(self.example or heard.text, heard.text, key=len)
+        if not self.example or len(node.items) < self.example.count(" "):
+            said = (
+                heard.text[slice(*heard.span(x, x + 1))]
+                if isinstance(x, int)
+                else f"<{x.step.name}>"
+                for x in node.items
+            )
+            self.example = " ".join(said)
 
     def final_needs(self, rivals: Sequence["_Draft"]) -> list[Stems]:
         """Small words are needed too where only they tell it from a rival: "to go", "for here"."""
@@ -90,7 +103,7 @@ def _minimal(needs: Iterable[Stems]) -> list[Stems]:
     return kept
 
 
-Key = tuple[str, tuple[str, ...], str, str]  # type, slots, fixed slots, conditions
+Key = tuple[str, tuple[str, ...], str, tuple[int, ...], str]  # a pattern's first five fields
 
 
 def _nodes(example: Example, valued: set[str]) -> Iterable[tuple[Node, list[Symbol]]]:
@@ -117,7 +130,8 @@ class PatternLearner:
         for example in generated:
             heard = vocabulary.hear(example.sentence.text)
             for node, conditions in _nodes(example, self.valued):
-                key = type_of(node), slots_of(node), node.step.fixed, show(conditions)
+                kinds = kinds_of(node, example.mentions)
+                key = type_of(node), slots_of(node), node.step.fixed, kinds, show(conditions)
                 self.drafts.setdefault(key, _Draft(conditions)).add(node, heard)
                 small = [at for at in node.words if heard.roles[at] in (Role.FUNCTION, Role.LINK)]
                 self.small.update(heard.words[at].key for at in small)
@@ -129,7 +143,7 @@ class PatternLearner:
     ) -> Script:
         """`values` are words that are values by themselves, and so are never put in."""
         drafts = {
-            key: _Draft(x.conditions, set(x.words), dict(x.needs), x.example)
+            key: _Draft(x.conditions, set(x.words), dict(x.needs), x.example, set(x.repeats))
             for key, x in self.drafts.items()
         }
         spoken: dict[str, set[str]] = {}
@@ -148,7 +162,16 @@ class PatternLearner:
         for key, x in drafts.items():
             rivals = [drafts[other] for other in by_slots[key[1]] if other[:3] != key[:3]]
             needs = x.final_needs(rivals)
-            patterns.append(Pattern(*key[:3], x.conditions, frozenset(x.words), needs, x.example))
+            patterns.append(
+                Pattern(
+                    *key[:4],
+                    x.conditions,
+                    frozenset(x.words),
+                    needs,
+                    x.example,
+                    frozenset(x.repeats),
+                )
+            )
         return replace(
             self.vocabulary.script,
             insertable=insertable[:MAX_INSERTABLE],
@@ -166,4 +189,4 @@ class PatternLearner:
             return [drafts[other] for other in same]
         shared = [x for x in next(iter(akin.values()), []) if all(x in y for y in akin.values())]
         conditions = shared + [symbol for symbol in own if symbol not in shared]
-        return [drafts.setdefault((*key, show(conditions)), _Draft(conditions))]
+        return [drafts.setdefault((*key, (), show(conditions)), _Draft(conditions))]

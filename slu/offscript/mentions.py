@@ -23,6 +23,7 @@ MAX_MENTIONS = 300
 class Mention(NamedTuple):
     first: int  # word
     after: int
+    number: int  # of its content
     content: Content
     repairs: list[Edit]
     tape: Rows
@@ -69,8 +70,10 @@ def find_mentions(matcher: Matcher, heard: Heard, repairs: Sequence[Edit]) -> li
             else:
                 first, after = (first, edit.first) if edit.first else (edit.after, after)
         if first < after:
-            content = grammar.contents[int(matcher.symbols[tape[-1][0]].name)]
-            mentions.append(Mention(first, after, content, made, tape, labels))
+            number = int(matcher.symbols[tape[-1][0]].name)
+            mentions.append(
+                Mention(first, after, number, grammar.contents[number], made, tape, labels)
+            )
     return mentions
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from fst import network as nw
 from fst.jit import kernel
 from slu import text as t
-from slu.frames import Context, Frame, Repair, Result
+from slu.frames import Context, Frame, Repair, Result, show_frames
 from slu.grammar.conditions import UnmetError
 from slu.grammar.lattice import Edits, lattice_of
 from slu.grammar.matcher import Matcher, same_frames, split
@@ -20,7 +20,7 @@ from slu.records import nested_slots
 from slu.tape import Kind
 
 START = 4.0  # the log odds of a reading with no edits
-STRANGE = 9.0  # what they lose if all the words that carry meaning are unknown
+STRANGE = 11.0  # what they lose for each unit of `Heard.strangeness`
 AMBIGUOUS = 0.3  # the confidence of a reading that another ties with
 _KEEP = 6
 
@@ -47,7 +47,7 @@ def repaired(
     matcher: Matcher, network: nw.Network, heard: Heard, edits: Sequence[e.Edit], context: Context
 ) -> Result | None:
     """The best reading that stands, with a reason if it is in doubt."""
-    if not edits:
+    if not any(edit.cost >= e.FILLER for edit in edits):
         return None
     edits, text = sorted(edits), heard.text
     allowance = 1 + len(heard.words) / 12  # a long sentence can bear more edits
@@ -57,25 +57,38 @@ def repaired(
     )
     best: tuple[Result, list[e.Edit], float] | None = None
     for notes, tape in split(rows.tolist()):
-        made = [edits[note[1]] for note in notes]
+        every = [edits[note[1]] for note in notes]
+        made = [edit for edit in every if edit.cost >= e.FILLER]
         cost = sum(edit.cost for edit in made)
         if best and cost > best[2]:
             break
-        skipped = [heard.span(edit.first, edit.after) for edit in made if not edit.read]
+        skipped = [heard.span(edit.first, edit.after) for edit in every if not edit.read]
         try:
             result = matcher.result(text, tape, labels, skipped, context)
         except UnmetError:
             continue
         if best and made != best[1] and not same_frames(result.frames, best[0].frames):
             best[0].confidence = min(best[0].confidence, AMBIGUOUS)
-            best[0].reason = f"it could also mean {' '.join(map(str, result.frames)) or 'nothing'}"
+            best[0].reason = f"it could also mean {show_frames(result.frames)}"
             break
         if best is None:
-            strange = sum(edit.cost == e.UNKNOWN and not edit.read for edit in made)
-            odds = START - cost / allowance - STRANGE * strange / max(heard.substance - 1, 1)
+            values = sum(
+                bool(x.span) and not isinstance(x.value, Frame)
+                for _, x in nested_slots(result.frames)
+            )
+            unknown = [x.first for x in made if x.cost == e.UNKNOWN and not x.read]
+            odds = (
+                START
+                - cost / allowance
+                - STRANGE * sum(heard.strangeness(at, values) for at in unknown)
+            )
             result.confidence, result.source = probability(odds), "repaired"
             result.repairs = [repair_of(edit, heard) for edit in made if edit.read] or None
-            result.reason = "the grammar needs too many repairs to read it"
+            result.reason = (
+                f'"{heard.typed(unknown[0])}" is unknown'
+                if unknown
+                else "it needs too many repairs"
+            )
             if any(matcher.symbols[row[0]].kind is Kind.EXACT_ONLY for row in tape):
                 result.confidence = 0.0
             best = result, made, cost

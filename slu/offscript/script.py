@@ -11,10 +11,12 @@ class Pattern(Struct, frozen=True):
     type: str  # "%name" for a named unit, and "" for the words outside all frames
     slots: tuple[str, ...]  # that words fill
     fixed: str  # the others, as JSON
+    kinds: tuple[int, ...]  # the contents that its slots hold, where they may hold several
     conditions: list[Symbol]
     words: frozenset[str]  # that it has outside its slots
     needs: list[frozenset[str]]  # a sentence must have all the words of one of these
     example: str
+    repeats: frozenset[str]  # the slots that come more than once
 
 
 class Script(Struct, frozen=True):

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from fst import viterbi as v
-from fst.jit import inner
+from fst.jit import inner, kernel, wide
 from fst.packed import Machine, check_array, check_indices, check_machine, check_offsets, require
 from fst.stepwise import Choices
 from fst.table import find, table_of
@@ -23,10 +23,12 @@ from slu.learning.default import gazetteer as g
 from slu.learning.default.features import SENTENCE_FEATURES, sentence_features, word_features
 from slu.learning.units import Units
 
-UNIT = 256  # a weight of 1, in the fixed point in which features hold their costs
-BEAM = 9.0
-SCOPE_BEAM = 7.0
+UNIT = 24  # a weight of 1, in the fixed point in which features hold their costs
+BEAM = 18.0
+SCOPE_BEAM = 4.0
 MAX_SCOPES = 3  # whose tags are searched
+_LANES = 32  # a dense row is a multiple of this long
+_DENSE = 1 << 62
 
 
 class DefaultModel(Struct, frozen=True, tag="default"):
@@ -69,10 +71,7 @@ class DefaultModel(Struct, frozen=True, tag="default"):
     def decoder(self) -> "Callable[[], Decoder]":
         """Index the model. The result makes a decoder for one thread."""
         width = int(np.diff(self.tree_first).max())
-        table = table_of(self.features)
-        found = table[:, 1] >= 0  # a cell then says where its costs are, to save a look-up
-        first = self.feature_first.astype(np.int64)
-        table[found, 1] = (first[:-1] << 16 | np.diff(first))[table[found, 1]]
+        table, dense = _indexed(self.features, self.feature_first, self.costs)
         arrays = Arrays(
             v.graph_of(self.machine, width, width),
             self.units.table,
@@ -81,6 +80,7 @@ class DefaultModel(Struct, frozen=True, tag="default"):
             self.tree.astype(np.uint32),
             table,
             self.costs,
+            dense,
             g.Gazetteer(table_of(self.entries), self.facts),
             self.out_of_scope,
             self.has_slots,
@@ -96,15 +96,19 @@ class Arrays(NamedTuple):
     tree: np.ndarray
     table: np.ndarray
     costs: np.ndarray
+    dense: np.ndarray
     gazetteer: g.Gazetteer
     out_of_scope: int
     has_slots: bool
+    beam: float = BEAM
+    scope_beam: float = SCOPE_BEAM
 
 
 class Room(NamedTuple):
     work: v.Workspace
     known: np.ndarray
     features: np.ndarray
+    scope_sums: np.ndarray  # by part
     sums: np.ndarray  # by token and part
     scope_costs: np.ndarray
     tag_costs: np.ndarray
@@ -119,7 +123,8 @@ class Decoder:
             v.workspace(arrays.graph),
             np.empty((p.MAX_TOKENS, g.KNOWN), np.int64),
             np.empty(SENTENCE_FEATURES, np.int64),
-            np.empty((p.MAX_TOKENS, parts), np.int32),
+            np.empty(parts + _LANES, np.int32),
+            np.empty((p.MAX_TOKENS, parts + _LANES), np.int16),
             np.empty(len(arrays.scopes)),
             np.empty((p.MAX_TOKENS, arrays.graph.classes), np.float32),
             np.zeros(p.MAX_TOKENS, np.int32),
@@ -148,16 +153,50 @@ class Decoder:
         return Choices(start, [dict(list(enumerate(row))[1:]) for row in costs.tolist()])
 
 
+@kernel
+def _indexed(
+    features: np.ndarray, first: np.ndarray, costs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A table from each feature to `where << 16 | how many` of its costs, and the dense rows.
+
+    A feature with many costs gets a row with one for every part, which adds up in vectors.
+    """
+    table, size = table_of(features), 0
+    widths = np.zeros(len(features), np.int64)
+    for feature in range(len(features)):
+        width = 0
+        for cost in costs[first[feature] : first[feature + 1]]:
+            width = max(width, ((cost & 0xFFFF) // _LANES + 1) * _LANES)
+        if 16 * (first[feature + 1] - first[feature] - 4) >= width and width < 2**16:
+            widths[feature], size = width, size + width
+    dense, at = np.zeros(size, np.int8), 0
+    for row in range(len(table)):
+        cell, feature = table[row], table[row, 1]
+        if feature >= 0:
+            cell[1] = wide(first[feature]) << 16 | min(first[feature + 1] - first[feature], 0xFFFF)
+            if widths[feature]:
+                for cost in costs[first[feature] : first[feature + 1]]:
+                    dense[at + (cost & 0xFFFF)] = cost >> 16
+                cell[1], at = _DENSE | at << 16 | widths[feature], at + widths[feature]
+    return table, dense
+
+
 @inner
 def add_costs(arrays: Arrays, features: np.ndarray, sums: np.ndarray) -> None:
     """Set `sums` to what these features make each part cost. The features are overwritten."""
     for at in range(len(features)):  # in a loop of their own, the look-ups overlap in time
         features[at] = find(arrays.table, features[at])
-    sums[:] = 0
+    for part in range(len(sums)):
+        sums[part] = 0
+    dense, costs = arrays.dense, arrays.costs
     for place in features:
-        if place >= 0:
-            for at in range(np.uint64(place >> 16), np.uint64((place >> 16) + (place & 0xFFFF))):
-                sums[np.uint16(arrays.costs[at])] += arrays.costs[at] >> 16
+        start, count = np.uint64((place & ~_DENSE) >> 16), np.uint64(place & 0xFFFF)
+        if place >= _DENSE:
+            for part in range(count):
+                sums[np.uint64(part)] += dense[start + np.uint64(part)]
+        elif place >= 0:
+            for at in range(start, start + count):
+                sums[np.uint16(costs[at])] += costs[at] >> 16
 
 
 @inner
@@ -183,7 +222,7 @@ def _tag(
                 1 / UNIT
             )
     sausage = v.Sausage(room.tag_costs, room.no_words, room.no_word_costs, request.output_costs)
-    start, beam = arrays.scopes[scope, 3], BEAM * request.widen
+    start, beam = arrays.scopes[scope, 3], arrays.beam * request.widen
     return v.best_path(arrays.graph, room.work, sausage, length, start, beam)
 
 
@@ -192,7 +231,10 @@ def _read(
     arrays: Arrays, room: Room, paths: p.Paths, index: int, length: int, request: p.Request
 ) -> None:
     tokens, known, costs = paths.scratch.rows[:length], room.known[:length], room.scope_costs
-    count, sums = sentence_features(tokens, known, paths.scratch.keys, room.features), room.sums[0]
+    count, sums = (
+        sentence_features(tokens, known, paths.scratch.keys, room.features),
+        room.scope_sums,
+    )
     add_costs(arrays, room.features[:count], sums)
     for scope in range(len(costs)):
         own = (sums[arrays.scopes[scope, 1]] + sums[arrays.scopes[scope, 2]]) / UNIT
@@ -210,7 +252,7 @@ def _read(
     best, rivals, tags, chosen = np.inf, -np.inf, np.inf, least  # rivals: the log of their mass
     for _ in range(MAX_SCOPES if arrays.has_slots else 1):
         scope = _cheapest(costs)
-        if costs[scope] > min(least + SCOPE_BEAM * request.widen, p.BANNED / 2):
+        if costs[scope] > min(least + arrays.scope_beam * request.widen, p.BANNED / 2):
             break
         cost, margin, last = 0.0, np.inf, -1
         if arrays.has_slots:

@@ -22,13 +22,13 @@ from slu.learning.default.features import (
 )
 from slu.learning.default.model import UNIT, DefaultModel
 from slu.learning.default.topology import Structure, Topology, build_topology
-from slu.learning.default.weights import Settings, Weights, averaged, new_weights
+from slu.learning.default.weights import Settings, Weights, averaged, new_weights, restart_average
 from slu.learning.plan import FOLDS, Plan
 from slu.learning.units import OUT_OF_SCOPE, SEVERAL, Labelled, Path, units_of
 
 SETTINGS = Settings()
-STEPS = 50_000  # sentences to learn from, within the bounds on epochs
-EPOCHS = (4, 12)
+EPOCHS = ((2500, 4500, 8000, 12_000), (20, 18, 8, 4))  # by the number of sentences
+GENERATED_EPOCHS = 6  # at most; a grammar's samples are soon learned
 SMALLEST = 0.04  # weight that is stored; a larger bound gives a smaller and faster model
 _MAX_TABLE = 2**24  # cells for features, of which half are used
 _CHUNK = 4096  # sentences between two reports of progress
@@ -89,7 +89,8 @@ class Trainer:
         self.entries, self.facts = g.learn_gazetteer(data, tokens, plan.folds)
         self.examples, self.features = self._examples(data, t.encode_all(texts), tokens)
         self.room = new_room(self.topology.structure, self.examples)
-        self.epochs = int(np.clip(round(STEPS / len(plan.order)), *EPOCHS))
+        self.epochs = round(np.interp(len(plan.order), *EPOCHS))
+        self.epochs = min(self.epochs, GENERATED_EPOCHS) if plan.has_generated else self.epochs
         self.random = np.random.default_rng(plan.seed)
         self.computed = computed
 
@@ -131,7 +132,10 @@ class Trainer:
         for run, fold in enumerate([*self.plan.held_out, FOLDS]):
             if run and fold != FOLDS:
                 weights = new_weights(len(self.features), structure.counts, self.plan.seed)
-            for _ in range(early if fold != FOLDS else self.epochs - early):
+            epochs = range(early) if fold != FOLDS else range(early, self.epochs)
+            for epoch in epochs:
+                if epoch == self.epochs // 4:
+                    restart_average(weights)
                 shuffled = self.random.permutation(order[self.plan.folds[order] != fold])
                 for part in np.array_split(shuffled, 1 + len(shuffled) // _CHUNK):
                     train_epoch(structure, self.examples, weights, part, SETTINGS, self.room)
@@ -213,7 +217,7 @@ def _pruned(weights: Weights) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     at = np.arange(len(feature)) + (first - np.cumsum(count) + count)[feature]
     values = averaged(weights.values[at], weights)
     kept = np.abs(values) >= SMALLEST
-    costs = np.clip(np.round(-values[kept] * UNIT), -(2**15), 2**15 - 1).astype(np.int32)
+    costs = np.clip(np.round(-values[kept] * UNIT), -127, 127).astype(np.int32)
     counts = np.bincount(feature[kept], minlength=len(count))
     offsets = np.append(0, np.cumsum(counts[counts > 0])).astype(np.int32)
     return np.flatnonzero(counts), offsets, costs << 16 | (weights.parts[at[kept]] + 1)

@@ -13,15 +13,15 @@ _NEGLIGIBLE = 0.02  # gradient
 
 
 class Settings(NamedTuple):
-    rate: float = 0.1
-    dropout: float = 0.3  # more suits small corpora, and needs more epochs
-    margin: float = 2.0  # by which the right tag must win
+    rate: float = 0.05
+    dropout: float = 0.45  # more suits small corpora, and needs more epochs
+    margin: float = 1.0  # by which the right tag must win
     beam: float = 9.0
     scope_rate: float = 0.1
-    scope_dropout: float = 0.3
-    scope_margin: float = 2.0
+    scope_dropout: float = 0.5
+    scope_margin: float = 4.0
     smooth: float = 0.1  # added to the squares of gradients
-    admit: float = 0.1  # the gradient that gives a feature a new weight; lower makes larger models
+    admit: float = 0.25  # the gradient that gives a feature a new weight; lower makes larger models
 
 
 class Weights(NamedTuple):
@@ -48,6 +48,12 @@ def new_weights(features: int, counts: tuple[int, int, int], seed: int) -> Weigh
 def averaged(values: np.ndarray, weights: Weights) -> np.ndarray:
     """The mean over all of training of each row's weight."""
     return values[:, WEIGHT] - values[:, DRIFT] / max(1, weights.clock[TIME])
+
+
+def restart_average(weights: Weights) -> None:
+    """Leave the steps so far, which are the roughest, out of the mean."""
+    weights.values[: weights.clock[USED], DRIFT] = 0
+    weights.arcs[:, DRIFT], weights.clock[TIME] = 0, 0
 
 
 @inner

@@ -15,7 +15,7 @@ from slu.learning import paths as p
 from slu.learning.two_level.lexicon import Index, Lexicon, look_up
 from slu.learning.units import Units
 
-BEAM = 13.0
+BEAM = 18.0
 
 
 class TwoLevelModel(Struct, frozen=True, tag="two-level"):

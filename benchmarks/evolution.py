@@ -1,0 +1,62 @@
+"""Feng and Hovy's experiment: a grammar alone, then with three batches of real sentences."""
+
+import itertools
+import random
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+import slu
+from benchmarks.common import HERE, corpus, percent, table
+
+BATCHES = (210, 135, 122)
+WRITTEN_FROM = 100  # training sentences, which no batch may use
+METHODS = ("default", "two-level", "voting")
+
+
+def _draw(sizes: list[int], curves: dict[str, list], path: Path) -> None:
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    measures = {
+        "Level-averaged F": lambda x: x.levels.f1,
+        "Frame accuracy": lambda x: x.frame_accuracy,
+    }
+    for axes, (title, measure) in zip(figure.subplots(1, 2), measures.items(), strict=True):
+        for name, reports in curves.items():
+            points = [(size, 100 * measure(x)) for size, x in zip(sizes, reports, strict=True) if x]
+            axes.plot(
+                *zip(*points, strict=True), "o--" if "no grammar" in name else "o-", label=name
+            )
+        axes.set(title=title, xlabel="real sentences", ylabel="% on ATIS dev", xticks=sizes)
+        axes.grid(alpha=0.3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, metadata={"Date": None})
+
+
+def run(data: Path) -> None:
+    train, dev = corpus(data, "atis")
+    real = random.Random(0).sample(train[WRITTEN_FROM:], sum(BATCHES))
+    sizes, grammar = [0, *itertools.accumulate(BATCHES)], slu.Grammar(HERE / "flights.slu")
+    curves = {
+        method: [
+            slu.evaluate(slu.train(grammar, real[:size], method=method), dev) for size in sizes
+        ]
+        for method in METHODS
+    }
+    curves["default, no grammar"] = [
+        size and slu.evaluate(slu.train(data=real[:size]), dev) for size in sizes
+    ]
+    rows = [
+        [
+            name,
+            *(
+                f"{percent(x.levels.f1)} / {percent(x.frame_accuracy)}" if x else ""
+                for x in reports
+            ),
+        ]
+        for name, reports in curves.items()
+    ]
+    header = ["method", "grammar", *(f"+ {size} real" for size in sizes[1:])]
+    table("Evolution on ATIS dev: level-averaged F / frame accuracy", header, rows)
+    _draw(sizes, curves, HERE.parent / "build/evolution.svg")
+    print("\nThe curve is in build/evolution.svg.")

@@ -1,0 +1,49 @@
+"""A learned reading's slots, moved onto the grammar's own values where they nearly fit."""
+
+from collections.abc import Collection, Sequence
+
+from slu.learning.trees import Node
+from slu.offscript.hearing import Heard, Role
+from slu.offscript.mentions import Mention
+from slu.tape import Kind
+
+
+def snap(
+    root: Node, heard: Heard, mentions: Sequence[Mention], open_slots: Collection[str]
+) -> None:
+    """A slot that holds no value of the grammar's takes a name or an extent that gives one.
+
+    Failing that, its words become the frame's own, unless an unknown one may be a new value.
+    """
+    for frame in [node for node in root.walk() if node.step.kind is Kind.FRAME]:
+        own = [x for x in mentions if frame.step.name in x.content.types]
+        for slot in frame.children:
+            if slot.step.kind is Kind.SLOT and slot.words and slot.step.name not in open_slots:
+                _snap(frame, slot, heard, own)
+
+
+def _snap(frame: Node, slot: Node, heard: Heard, mentions: Sequence[Mention]) -> None:
+    words, name = set(slot.words), slot.step.name
+    over = [
+        (x, set(range(x.first, x.after)))
+        for x in mentions
+        if x.first <= max(words) and min(words) < x.after
+    ]
+    if any(own == words and x.content.name == name for x, own in over):
+        return
+    free = words | set(frame.words)
+    resized = [own for x, own in over if x.content.name == name and own <= free]
+    renamed = {x.content.name for x, own in over if own == words}
+    if len(renamed) == 1:
+        slot.step = slot.step._replace(name=renamed.pop())
+        return
+    if not resized and any(heard.roles[at] is Role.UNKNOWN for at in words):
+        return
+    kept = max(resized, key=len, default=set())
+    slot.items = [*sorted(kept)]
+    others = [child for child in frame.children if child.items]
+    frame.items = sorted([*(free - kept), *others], key=_first_word)
+
+
+def _first_word(item: int | Node) -> int:
+    return item if isinstance(item, int) else _first_word(item.items[0])
