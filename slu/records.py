@@ -1,5 +1,6 @@
 """Records and run-time lists as callers give them, checked once."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -53,8 +54,21 @@ def labelled(record: Record, where: str) -> Record:
             slot.span = None  # it has no words
         if slot.span and not 0 <= slot.span[0] <= slot.span[1] <= len(record.text):
             cause = f"is not within the text's {len(record.text)} characters"
-            raise DataError(f"{where}: the span {list(slot.span)} of {slot.name} {cause}")
+        elif slot.span and _has_moved(record.text, slot.span, slot.value):
+            cause = "counts accents as composed, but the text has them decomposed; save it as NFC"
+        else:
+            continue
+        raise DataError(f"{where}: the span {list(slot.span)} of {slot.name} {cause}")
     return record
+
+
+def _has_moved(text: str, span: Span, value: object) -> bool:
+    if text.isascii() or not isinstance(value, str):
+        return False
+    composed, wanted, words = (
+        unicodedata.normalize("NFC", x) for x in (text, value, text[slice(*span)])
+    )
+    return composed[slice(*span)] == wanted != words
 
 
 def nested_slots(frames: Sequence[Frame], depth: int = 1) -> Iterator[tuple[int, Slot]]:

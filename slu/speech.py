@@ -18,7 +18,7 @@ from slu.grammar.lattice import phrases
 from slu.grammar.matcher import Matcher
 from slu.grammar.readings import MAX_TOKENS
 from slu.grammar.syntax import EDIT_UNIT
-from slu.learning.confidence import DEFAULT_THRESHOLD
+from slu.learning.confidence import DEFAULT_THRESHOLD, HIGHEST
 from slu.learning.guards import denials
 from slu.model import Model
 
@@ -84,7 +84,9 @@ def parse_hypotheses(
     else:
         group = max(shares.values(), key=lambda own: sum(share for share, _ in own))
         _, best = max(group, key=lambda pair: pair[0])
-        best.confidence = round(min(best.confidence, sum(share for share, _ in group) / total), 4)
+        best.confidence = round(
+            min(best.confidence, HIGHEST * sum(share for share, _ in group) / total), 4
+        )
         if best.confidence < min_confidence:
             reason = "the hypotheses do not agree on a meaning that is sure enough"
             best = Result(found[0].text, [], best.confidence, "none", reason)

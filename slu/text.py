@@ -235,9 +235,9 @@ def folded(text: str) -> str:
 
 def distinct_words(texts: Sequence[str]) -> frozenset[str]:
     """The keys of the words of many texts."""
-    pieces = normalize(" | ".join(texts))
+    pieces = normalize(" ".join(texts))
     kept = pieces[(pieces[:, ROLE] != ACCENT) & (pieces[:, ROLE] != APOSTROPHE), KEY]
-    return frozenset(kept.tobytes().decode("utf-32-le", "surrogatepass").split(" ")) - {"", "|"}
+    return frozenset(kept.tobytes().decode("utf-32-le", "surrogatepass").split(" ")) - {""}
 
 
 def has_words(text: str) -> bool:

@@ -72,7 +72,7 @@ def corpus(
     source = c.open_grammar(grammar)
     from slu.corpus.formats import format_of, formatted
 
-    name = format_of(output or ".jsonl", format or (None if output else "jsonl"))
+    name = format_of(output, format)
     total = source.count() if sample is None else sample
     if count:
         c.emit([f"{'infinite' if total is None else total}\n"], output)

@@ -50,7 +50,7 @@ def convert(
     from slu.corpus.formats import format_of, formatted, read_records
 
     c.spare(target := target or output, source)
-    name = format_of(target or ".jsonl", format)
+    name = format_of(target, format)
     c.emit(list(formatted(read_records(source, source_format), name)), target)
 
 

@@ -38,10 +38,11 @@ FORMATS = {
 }
 
 
-def format_of(path: PathLike, name: str | None = None) -> str:
+def format_of(path: PathLike | None, name: str | None = None) -> str:
+    """The format that is named, or else that of the file. With neither, it is ours."""
     if name and name not in FORMATS:
         raise DataError(f"there is no format {name}; there are {', '.join(FORMATS)}")
-    ending = Path(path).suffix.lower()
+    ending = Path(path).suffix.lower() if path else ".jsonl"
     name = name or next((x for x, own in FORMATS.items() if ending in own.endings), None)
     if name is None:
         endings = ", ".join(ending for own in FORMATS.values() for ending in own.endings)

@@ -54,7 +54,7 @@ class Speller:
             forms = self._engine.format_number(number, ruleset_names=rule_sets).text_by_ruleset
         except (RbnfError, ValueError):
             return {}
-        return {name: text for name, text in forms.items() if text.strip()}
+        return {name: text.replace(", ", " ") for name, text in forms.items() if text.strip()}
 
     def _distinct(self, names: list[str]) -> list[str]:
         """The cardinal rule sets, less those that only repeat another."""

@@ -142,6 +142,8 @@ def _blocks(numbers: Range, bases: list[int], rests: range) -> list[s.Node]:
                 irregular.add(base)
         tails = [_ending(e, start, numbers.value(r)) for e, r in zip(endings, rests, strict=True)]
         options.append(s.Series([s.Listed(beginnings, ""), s.Choice(tails)]))
+    if len(irregular) * len(rests) > MAX_LISTED:  # too many: only their regular styles are read
+        irregular.clear()
     rest = [*bases, *(base + rest for base in sorted(irregular) for rest in rests)]
     return [*options, s.Listed(numbers.entries(map(Decimal, rest)), "")]
 

@@ -9,6 +9,7 @@ from rapidfuzz import fuzz
 
 from slu import text as t
 from slu.frames import Frame, Record, Slot, Span, comparable
+from slu.learning.borders import Placed, with_borders
 from slu.learning.values import is_number, number_words
 from slu.records import hull
 
@@ -141,7 +142,7 @@ def _with_spans(frame: Frame, spans: dict[int, Span]) -> Frame:
 
 def align(
     records: Sequence[Record], known: Known, fixed: Collection[Meaning], language: str
-) -> list[tuple[Record, list[Span | None]]]:
+) -> list[Placed]:
     """Each record with spans, and where each of its frames is.
 
     A record that has any span stays as it is. A value that no words match becomes a fixed slot,
@@ -163,4 +164,4 @@ def align(
         placed = [_with_spans(frame, spans) for frame in frames] if spans else frames
         places = [hull(new) or spans.get(id(old)) for new, old in zip(placed, frames, strict=True)]
         aligned.append((replace(record, frames=placed), places))
-    return aligned
+    return with_borders(aligned)

@@ -134,7 +134,7 @@ class VotingReader:
     def read(self, texts: Sequence[str], context: Context) -> Iterator[tuple[int, Result]]:
         """The key and the best reading of each sentence, however unsure."""
         for key, text in zip(tk.sentence_keys(texts), texts, strict=True):
-            if not t.has_words(text):
+            if len(text) > t.MAX_LENGTH or not t.has_words(text):
                 yield key, refusal(text, t.NO_WORDS)
                 continue
             frames, signals = self.trial(text, context)

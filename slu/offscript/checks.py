@@ -80,11 +80,13 @@ class Patterns:
         self.by_type: dict[str, list[Pattern]] = {}
         self.akin: dict[str, set[str]] = {}  # by type and fixed slots: the words of them all
         self.repeats: set[tuple[str, str]] = set()  # (type, slot)
+        self.cues: dict[str, set[tuple[str, str]]] = {}  # by type
         self.telling: set[str] = set()  # words that some pattern cannot do without
         for pattern in script.patterns:
             self.by_slots.setdefault((pattern.type, pattern.slots), []).append(pattern)
             self.by_type.setdefault(pattern.type, []).append(pattern)
             self.akin.setdefault(pattern.type + pattern.fixed, set()).update(pattern.words)
+            self.cues.setdefault(pattern.type, set()).update(pattern.cues)
             self.telling.update(*pattern.needs)
             self.repeats.update((pattern.type, name) for name in pattern.repeats)
         self.spoken = {key: set(words) for key, words in script.spoken.items()}

@@ -34,7 +34,7 @@ def respellings(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
                 *vocabulary.number_words.get(key, ()),
                 str(vocabulary.script.numbers.get(key)),
             ]
-        elif role >= Role.KNOWN:
+        if role >= Role.PROTECTED and key.isalpha():
             others += vocabulary.near(key)[:4]
         others = [other for other in others if other != key and knows(other)]
         if role is Role.UNKNOWN:

@@ -97,7 +97,7 @@ class Guesser:
     def judged(self, judge: Judge, path: Path) -> tuple[Result, np.ndarray | None]:
         """A path as a result, and its signals unless the reading is vetoed."""
         heard, root = judge.heard, self._tree(judge.heard, path)
-        snap(root, heard, judge.mentions, self.kept_slots)
+        snap(root, heard, judge.mentions, judge.patterns.cues, self.kept_slots)
         verdict = judge.verdict(root)
         signals = path.signals + verdict.signals
         result = Result(

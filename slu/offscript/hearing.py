@@ -104,6 +104,7 @@ class Vocabulary:
         self._by_start: dict[str, set[str]] = {}
         for word in script.known:
             self._by_start.setdefault(word[0], set()).add(word)
+        self._fixed = self.denials | set(script.numbers) | set(self.own_protected)
         self._near: dict[str, list[str]] = {}
 
     def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
@@ -119,13 +120,16 @@ class Vocabulary:
         """The same for a word's synonyms and for its plural."""
         key = self.same.get(key, key)
         for ending in self.language.plurals:
-            if key.endswith(ending) and len(key) > len(ending) + 2 and key not in self.protected:
-                return key.removesuffix(ending)
+            if key.endswith(ending) and len(key) > len(ending) + 2:
+                if key not in self.protected or key.removesuffix(ending) in self.protected:
+                    return key.removesuffix(ending)
         return key
 
     def near(self, key: str) -> list[str]:
         """Known words that this may be a slip for, or the plural or the singular of."""
         plurals = self.language.plurals
+        if key in self._fixed:
+            return []
         if key not in self._near:
             if len(self._near) > _MAX_CACHED:
                 self._near = {}
@@ -133,9 +137,9 @@ class Vocabulary:
         found = self._near.get(key, []) + (
             near_spellings(key, self.listed, plurals) if self.listed else []
         )
-        if self.knows(key):
+        if self.knows(key) or key in self.protected:
             found = [other for other in found if self.stem(other) == self.stem(key)]
-        return [other for other in found if other not in self.protected and other.isalpha()]
+        return [other for other in found if other.isalpha() and other not in self._fixed]
 
     def hear(self, text: str) -> Heard:
         words = t.words(text)

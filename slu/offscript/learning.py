@@ -17,6 +17,7 @@ from slu.offscript.checks import kinds_of, repeats_of, slots_of, type_of
 from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import Mention
 from slu.offscript.script import Pattern, Script
+from slu.offscript.snapping import cued
 from slu.tape import Kind, Symbol
 
 MAX_INSERTABLE = 10
@@ -65,6 +66,7 @@ class _Draft:
     # The words of substance of each sentence, with the small words that always came with them.
     needs: dict[Stems, Stems] = field(default_factory=dict)
     example: str = ""
+    cues: set[tuple[str, str]] = field(default_factory=set)
     repeats: set[str] = field(default_factory=set)
 
     def add(self, node: Node, heard: Heard) -> None:
@@ -75,6 +77,7 @@ class _Draft:
         ]
         need = sets[0] or sets[1] or (frozenset() if node.children else sets[2])
         self.words |= sets[2]
+        self.cues.update((stem, slot.step.name) for stem, slot in cued(node, heard))
         self.repeats |= repeats_of(node)
         self.needs[need] = self.needs.get(need, sets[2]) & sets[2]
         if not self.example or len(node.items) < self.example.count(" "):
@@ -143,7 +146,9 @@ class PatternLearner:
     ) -> Script:
         """`values` are words that are values by themselves, and so are never put in."""
         drafts = {
-            key: _Draft(x.conditions, set(x.words), dict(x.needs), x.example, set(x.repeats))
+            key: _Draft(
+                x.conditions, set(x.words), dict(x.needs), x.example, set(x.cues), set(x.repeats)
+            )
             for key, x in self.drafts.items()
         }
         spoken: dict[str, set[str]] = {}
@@ -169,6 +174,7 @@ class PatternLearner:
                     frozenset(x.words),
                     needs,
                     x.example,
+                    frozenset(x.cues),
                     frozenset(x.repeats),
                 )
             )

@@ -16,6 +16,7 @@ class Pattern(Struct, frozen=True):
     words: frozenset[str]  # that it has outside its slots
     needs: list[frozenset[str]]  # a sentence must have all the words of one of these
     example: str
+    cues: frozenset[tuple[str, str]]  # a stem, and a slot that it has led up to
     repeats: frozenset[str]  # the slots that come more than once
 
 

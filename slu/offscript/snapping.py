@@ -1,6 +1,6 @@
 """A learned reading's slots, moved onto the grammar's own values where they nearly fit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from slu.learning.trees import Node
 from slu.offscript.hearing import Heard, Role
@@ -8,18 +8,41 @@ from slu.offscript.mentions import Mention
 from slu.tape import Kind
 
 
+def cued(frame: Node, heard: Heard) -> Iterator[tuple[str, Node]]:
+    """Each slot that follows a word of the frame's, with that word's stem. Articles do not count."""
+    stem = None
+    for item in frame.items:
+        if isinstance(item, Node):
+            yield from [(stem, item)] if stem else []
+            stem = None
+        elif heard.roles[item] is not Role.FUNCTION:
+            stem = heard.stems[item]
+
+
 def snap(
-    root: Node, heard: Heard, mentions: Sequence[Mention], open_slots: Collection[str]
+    root: Node,
+    heard: Heard,
+    mentions: Sequence[Mention],
+    cues: Mapping[str, Collection[tuple[str, str]]],
+    open_slots: Collection[str],
 ) -> None:
     """A slot that holds no value of the grammar's takes a name or an extent that gives one.
 
     Failing that, its words become the frame's own, unless an unknown one may be a new value.
+    Words that could fill several slots go to the one that the word before them leads up to.
     """
     for frame in [node for node in root.walk() if node.step.kind is Kind.FRAME]:
         own = [x for x in mentions if frame.step.name in x.content.types]
         for slot in frame.children:
             if slot.step.kind is Kind.SLOT and slot.words and slot.step.name not in open_slots:
                 _snap(frame, slot, heard, own)
+        known = cues.get(frame.step.name, ())
+        for stem, slot in cued(frame, heard):
+            if slot.words and (stem, slot.step.name) not in known:
+                same = (x for x in own if (x.first, x.after) == (slot.words[0], slot.words[-1] + 1))
+                names = {x.content.name for x in same if (stem, x.content.name) in known}
+                if len(names) == 1:
+                    slot.step = slot.step._replace(name=names.pop())
 
 
 def _snap(frame: Node, slot: Node, heard: Heard, mentions: Sequence[Mention]) -> None:

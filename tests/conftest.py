@@ -1,0 +1,38 @@
+import pytest
+from helpers import example
+from hypothesis import HealthCheck, settings
+
+import slu
+
+settings.register_profile(
+    "quick",
+    max_examples=60,
+    deadline=None,
+    derandomize=True,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def cafe():
+    return slu.train(example("cafe"))
+
+
+@pytest.fixture(scope="session")
+def cafe_file(cafe, tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "cafe.model"
+    cafe.save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def orders():
+    """Labelled sentences, as if they were real."""
+    return list(example("cafe").sample(400, seed=1))
+
+
+@pytest.fixture(scope="session")
+def models(orders):
+    return {x: slu.train(data=orders, method=x) for x in ("default", "two-level", "voting")}
