@@ -80,6 +80,7 @@ class Workspace(NamedTuple):
     scores: np.ndarray  # COST, and the MARGIN to the best path there with another tape
     links: np.ndarray  # TRACE, an output label PENDING, a hash of the TAPE, NEXT of its level
     heads: np.ndarray
+    best: np.ndarray  # the cheapest cell before the word at hand
     trace: np.ndarray
 
 
@@ -89,6 +90,7 @@ def workspace(graph: Graph, capacity: int = 2**20) -> Workspace:
         np.full((2 * states, 2), np.inf),
         np.empty((2 * states, 4), np.int32),
         np.full((2, graph.levels), -1, np.int32),
+        np.zeros(1, np.int64),
         np.empty((capacity, 3), np.int32),
     )
 
@@ -129,11 +131,14 @@ def _close(
 
     A label that came with a word is negative while it is pending.
     """
+    least = np.inf
     for level in range(graph.levels):
         cell = work.heads[position & 1, level]
         while cell >= 0:
             cost, label = work.scores[cell, COST], work.links[cell, PENDING]
             if cost <= bound:
+                if cost < least:
+                    least, work.best[0] = cost, cell
                 if label and used < len(work.trace):
                     work.trace[used, PREVIOUS] = work.links[cell, TRACE]
                     work.trace[used, LABEL] = abs(label)
@@ -163,14 +168,21 @@ def _read(
             if cost <= onward and cost < np.inf:
                 onward = min(onward, cost + beam)
                 _extend(graph, work, cell, arc, position, cost, True)
-    costs = sausage.class_costs[position]
+    costs, best = sausage.class_costs[position], work.best[0]
+    for arc in range(graph.spans[best >> 1, 1], graph.spans[best >> 1, 2]):  # for an early bound
+        cost = (
+            graph.cost[arc] + costs[graph.arcs[arc, 1]] + sausage.output_costs[graph.arcs[arc, 2]]
+        )
+        onward = min(onward, work.scores[best, COST] + cost + beam + 1e-4)
     for level in range(graph.levels):
         cell, work.heads[side, level] = work.heads[side, level], -1
         while cell >= 0:
             before = work.scores[cell, COST]
             if before <= bound:
-                for arc in range(graph.spans[cell >> 1, 1], graph.spans[cell >> 1, 2]):
-                    cost = before + (graph.cost[arc] + costs[graph.arcs[arc, 1]])
+                for arc in range(
+                    np.uint32(graph.spans[cell >> 1, 1]), np.uint32(graph.spans[cell >> 1, 2])
+                ):
+                    cost = before + (graph.cost[arc] + costs[np.uint32(graph.arcs[arc, 1])])
                     if cost <= onward and cost < np.inf:
                         cost += sausage.output_costs[graph.arcs[arc, 2]]
                         onward = min(onward, cost + beam)

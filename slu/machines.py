@@ -111,7 +111,7 @@ def grammar_fst(grammar: Grammar, rule: str = "start", expand: bool = False) -> 
     labels = acceptor.ilabel
     is_symbol = (labels >= lb.SYMBOL) & (labels < lb.CALL)
     costs = [lb.SYMBOL + at for at, x in enumerate(compiler.symbols) if x.kind is Kind.COST]
-    codes = np.where((labels < lb.SYMBOL) & (labels & lb.MUTE == 0), labels & t.CODE_MASK, 0)
+    codes = lb.printed_codes(labels)
     machine = acceptor._replace(
         ilabel=np.where(labels >= lb.CALL, labels - lb.CALL + 0x110000, codes).astype(np.int32),
         olabel=np.where(is_symbol & ~np.isin(labels, costs), labels - lb.SYMBOL + 1, 0).astype(

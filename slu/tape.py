@@ -59,9 +59,10 @@ class Extras(NamedTuple):
     units: list[Unit]  # the builder appends to it
 
 
-Compute = Callable[[Symbol, list[Any], int, int], Any]
+Compute = Callable[[str, Symbol, list[Any], int, int], Any]
 
 _FRAME, _SLOT, _UNIT, _VALUE = Kind.FRAME, Kind.SLOT, Kind.UNIT, Kind.VALUE
+_OVERRIDE, _FIXED = Kind.OVERRIDE, Kind.FIXED
 _COMPUTED = (Kind.COMPUTED, Kind.SPELLED)
 _SLOTS = msgspec.json.Decoder(list[Slot])
 _STRUCTURE = (Slot, Frame, tuple)  # a tuple is a default slot's name and value
@@ -84,15 +85,27 @@ def build_frames(
     for index, start, end, depth in rows:
         symbol = symbols[index]
         kind = symbol.kind
+        if kind is _VALUE:
+            held.append(symbol.value)
+            depths.append(depth)
+            continue
         if depths and depths[-1] > depth:
             cut = len(depths) - 1
+            if (
+                kind is _SLOT
+                and not (cut and depths[cut - 1] > depth)
+                and type(held[-1]) is not list
+            ):
+                held[-1] = Slot(symbol.name, held[-1], (start, end) if start < end else None)
+                depths[-1] = depth
+                continue
             while cut and depths[cut - 1] > depth:
                 cut -= 1
             inside = held[cut:]
             del held[cut:], depths[cut:]
         elif kind is _SLOT:
             if start < end:
-                value = compute(symbol, [], start, end) if symbol.value else text[start:end]
+                value = compute(text, symbol, [], start, end) if symbol.value else text[start:end]
                 held.append(Slot(symbol.name, value, (start, end)))
                 depths.append(depth)
             continue
@@ -107,19 +120,17 @@ def build_frames(
         if kind is _SLOT:
             span = (start, end) if start < end else None
             made: list[Any] = [Slot(symbol.name, value, span) for value in _values(inside)]
-        elif kind is _VALUE:
-            made = [symbol.value]
         elif kind in _COMPUTED:
-            made = [compute(symbol, inside, start, end)]
+            made = [compute(text, symbol, inside, start, end)]
         elif kind is _UNIT:
             made = [item for item in inside if isinstance(item, _STRUCTURE)]
             plain = [item for item in inside if not isinstance(item, _STRUCTURE)]
             if extras and start < end:
                 value = _values(plain)[0] if plain else text[start:end]
                 extras.units.append(Unit(symbol.name, value, (start, end)))
-        elif kind is Kind.OVERRIDE:
+        elif kind is _OVERRIDE:
             made = [item for item in inside if isinstance(item, _STRUCTURE)] + [symbol.value]
-        elif kind is Kind.FIXED:
+        elif kind is _FIXED:
             made = [Slot(symbol.name, symbol.value)]
         elif kind is Kind.DEFAULT:
             made = [(symbol.name, symbol.value)]

@@ -40,7 +40,7 @@ def read(model, text, context=None, **options):
 
 
 def sentences(text):
-    return [record.text for record in grammar(text).sentences()]
+    return sorted(record.text for record in grammar(text).sentences())
 
 
 def command(*arguments, stdin=b"", **options):

@@ -4,17 +4,19 @@ import functools
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from fst.building import minimal, pack, relabelled
 from fst.packed import Machine
 from fst.paths import all_paths, count_paths
-from slu import text as t
 from slu.errors import GrammarError, Place
-from slu.frames import Entry, Record
+from slu.frames import Entry, Record, Result
 from slu.grammar import labels as lb
 from slu.grammar import syntax as s
-from slu.grammar.compiler import MAX_STATES, Compiler
-from slu.grammar.matcher import Matcher
+from slu.grammar.compiler import MAX_STATES, Compiler, letter_keys
+from slu.grammar.conditions import UnmetError
+from slu.grammar.matcher import Matcher, split
+from slu.grammar.readings import printed_readings
 
 MAX_LISTED = 10_000_000  # sentences that are written without being asked for by number
 
@@ -29,18 +31,25 @@ class Enumerator:
         self.lists = {x.name: [Entry(x.name)] for x in calls if isinstance(x, s.RunTimeList)}
 
     @functools.cached_property
-    def _spellings(self) -> Machine | None:
-        """The minimal acceptor of the sentences as printed, or None if they have no end."""
+    def _acceptor(self) -> Machine | None:
+        """The grammar with its lists copied in, or None if its sentences have no end."""
         if self.has_text or count_paths(pack(self.compiler.sentences())) is None:
             return None
-        acceptor = pack(self.compiler.expanded(self.lists))
-        labels = acceptor.ilabel
-        codes = np.where((labels < lb.SYMBOL) & (labels & lb.MUTE == 0), labels & t.CODE_MASK, 0)
-        smallest = minimal(relabelled(acceptor, codes), MAX_STATES)
+        return pack(self.compiler.expanded(self.lists).rmepsilon())
+
+    def _distinct(self, acceptor: Machine, labels: np.ndarray) -> Machine:
+        smallest = minimal(relabelled(acceptor, labels), MAX_STATES)
         if smallest is None:
             cause = f"counting its distinct sentences needs over {MAX_STATES:,} states"
             raise GrammarError(Place(self.compiler.grammar.file), f"{cause}; use --sample N")
         return pack(smallest)
+
+    @functools.cached_property
+    def _spellings(self) -> Machine | None:
+        """The minimal acceptor of the sentences as printed."""
+        if self._acceptor is None:
+            return None
+        return self._distinct(self._acceptor, lb.printed_codes(self._acceptor.ilabel))
 
     def count(self) -> int | None:
         """None if the language is infinite."""
@@ -49,19 +58,43 @@ class Enumerator:
         return count - int(machine.final[0] < np.inf) if machine and count else count
 
     def records(self, matcher: Matcher) -> Iterator[Record]:
-        """In the order of their characters. A sentence whose conditions cannot hold is left out."""
-        count, machine = self.count(), self._spellings
+        """In a fixed order. A sentence whose conditions cannot hold is left out."""
+        count, machine = self.count(), self._acceptor
         if machine is None or count is None or count > MAX_LISTED:
             size = "infinitely many" if count is None else f"{count:,}"
             cause = f"the grammar has {size} sentences; take some with --sample N"
             raise GrammarError(Place(self.compiler.grammar.file), cause)
-        return self._records(machine, matcher.with_lists(self.lists))
+        keys = self._distinct(machine, letter_keys(machine.ilabel))
+        is_plain = count_paths(keys) == count_paths(machine)
+        results = self._read_off(machine, matcher) if is_plain else self._matched(matcher)
+        return (
+            Record(
+                x.text, x.frames, x.context, self._named(x.text) if self.lists else None, x.segments
+            )
+            for x in results
+        )
 
-    def _records(self, machine: Machine, matcher: Matcher) -> Iterator[Record]:
-        for codes in all_paths(machine):
-            for text in codes.tobytes().decode("utf-32-le").split("\0")[:-1]:
-                for result, _ in matcher.match(text, {}, assume=True)[0]:
-                    lists: dict[str, list[str | Entry]] = {x: [x] for x in self.lists if x in text}
-                    yield Record(
-                        text, result.frames, result.context, lists or None, result.segments
-                    )
+    def _named(self, text: str) -> dict[str, list[str | Entry]] | None:
+        return {name: [name] for name in self.lists if name in text} or None
+
+    def _read_off(self, acceptor: Machine, matcher: Matcher) -> Iterator[Result]:
+        """Where no two paths have the same letters, a path's own tape is the only reading."""
+        matcher = Matcher(replace(matcher.grammar, symbols=self.compiler.symbols))
+        for labels in all_paths(acceptor):
+            rows, codes = printed_readings(labels, matcher.kinds)
+            for text, (_, tape) in zip(_texts(codes), split(rows.tolist()), strict=True):
+                try:
+                    if text:
+                        yield matcher.result(text, tape, labels, (), {}, assume=True)
+                except UnmetError:
+                    continue
+
+    def _matched(self, matcher: Matcher) -> Iterator[Result]:
+        matcher = matcher.with_lists(self.lists)
+        for codes in all_paths(self._spellings) if self._spellings else ():
+            for text in _texts(codes):
+                yield from (result for result, _ in matcher.match(text, {}, assume=True)[0])
+
+
+def _texts(codes: np.ndarray) -> list[str]:
+    return codes.tobytes().decode("utf-32-le").split("\0")[:-1]

@@ -41,6 +41,11 @@ def printed(labels: Iterable[int]) -> str:
     return "".join([chr(x & t.CODE_MASK) for x in labels if 0 < x < SYMBOL and not x & MUTE])
 
 
+def printed_codes(labels: np.ndarray) -> np.ndarray:
+    """The code point that each label prints, or 0."""
+    return np.where((labels < SYMBOL) & (labels & MUTE == 0), labels & t.CODE_MASK, 0)
+
+
 @inner
 def key_of(label: int, characters: np.ndarray) -> int:
     code = label & t.CODE_MASK

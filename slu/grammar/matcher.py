@@ -1,6 +1,7 @@
 """Exact matching: the readings that a compiled grammar gives a sentence."""
 
 import copy
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,8 @@ from slu.tape import Extras, Kind, Symbol, Unit, build_frames
 
 MAX_READINGS = 256  # that are tried before a sentence whose conditions all fail is refused
 TOO_AMBIGUOUS = "the sentence has too many partial readings to search"
+
+_SPELLED = Kind.SPELLED
 
 Rows = list[list[int]]
 Match = tuple[Result, Rows]  # a reading and its tape
@@ -122,13 +125,7 @@ class Matcher:
         if self._texts and any(row[0] in self._texts for row in tape):
             skipped = free_text.widen(tape, self.symbols, text, skipped)
 
-        def compute(symbol: Symbol, inside: list[Any], start: int, end: int) -> Any:
-            if symbol.kind is Kind.SPELLED:
-                return lb.printed(labels[start:end].tolist()).strip()
-            if symbol.name == "text":
-                return free_text.value(symbol.value, text, start, end, skipped)
-            return COMPUTE[symbol.name](inside)
-
+        compute = functools.partial(_computed, labels, skipped)
         extras = Extras(iter(filled), [])
         return build_frames(tape, self.symbols, text, compute, extras), extras.units, skipped
 
@@ -154,6 +151,22 @@ class Matcher:
         if units:
             result.segments = [Segment(unit.name, unit.span) for unit in units]
         return result
+
+
+def _computed(
+    labels: np.ndarray,
+    skipped: Sequence[Span],
+    text: str,
+    symbol: Symbol,
+    inside: list[Any],
+    start: int,
+    end: int,
+) -> Any:
+    if symbol.kind is _SPELLED:
+        return lb.printed(labels[start:end].tolist()).strip()
+    if symbol.name == "text":
+        return free_text.value(symbol.value, text, start, end, skipped)
+    return COMPUTE[symbol.name](inside)
 
 
 def split(rows: Rows) -> Iterator[tuple[Rows, Rows]]:

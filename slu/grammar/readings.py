@@ -17,6 +17,7 @@ MAX_TOKENS = 2**21
 READING, EDIT = -1, -2
 
 _SLOT, _UNIT, _CLOSE, _VALUE = map(int, (Kind.SLOT, Kind.UNIT, Kind.CLOSE, Kind.VALUE))
+_COST = int(Kind.COST)
 
 
 @inner
@@ -58,6 +59,32 @@ def _tape(path: np.ndarray, edges: np.ndarray, kinds: np.ndarray, base: int) -> 
         count = _row(rows, count, symbol, start, stop, depth)
     _row(rows, 0, READING, count - 1, 0, 0)
     return rows[:count]
+
+
+@kernel
+def printed_readings(labels: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows and the printed code points of an acceptor's paths, each of which a 0 ends."""
+    rows, codes = np.empty((2 * len(labels), 4), np.int32), np.empty(len(labels), np.int32)
+    path, edges = np.empty((len(labels), 2), np.int32), np.zeros((len(labels), 5), np.int32)
+    count, size, first, start = 0, 0, 0, 0
+    for at in range(len(labels)):
+        label = labels[at]
+        path[at, 0], path[at, 1] = label, -1
+        if label >= lb.SYMBOL and kinds[label - lb.SYMBOL] == _COST:
+            path[at, 0] = 0
+        elif label < lb.SYMBOL and not label & lb.MUTE:
+            if label and label & lb.ROLE in (lb.KEY, lb.OPTIONAL):
+                path[at, 1], edges[at, nw.START], edges[at, nw.END] = (
+                    at,
+                    size - start,
+                    size - start + 1,
+                )
+            codes[size], size = label & t.CODE_MASK, size + 1
+        if label == 0:
+            for row in _tape(path[first:at], edges, kinds, first):
+                count = _row(rows, count, row[0], row[1], row[2], row[3])
+            first, start = at + 1, size
+    return rows[:count], codes[:size]
 
 
 @kernel

@@ -10,9 +10,10 @@ Trial = tuple[list[Frame], np.ndarray]  # a reading and its signals
 
 # What every reading has. Kernels read these numbers, and fill the signals in.
 BIAS, ODDS, TAG_MARGIN, SCOPE_MARGIN, UNKNOWN, UNKNOWN_FILLER, SIZE, SUPPORT, ELSEWHERE = range(9)
+LENGTH = 9
 # What a grammar says of the reading; see `offscript/checks.py`.
-MISSING, FOREIGN, STRANGE, LOOSE, UNSEEN, NEW_VALUE, FREE_TEXT = range(9, 16)
-SIGNALS = 16
+MISSING, FOREIGN, STRANGE, LOOSE, UNSEEN, NEW_VALUE, FREE_TEXT = range(10, 17)
+SIGNALS = 17
 
 DEFAULT_THRESHOLD = 0.5
 HIGHEST = 0.999  # only an exact match or a correction is certain

@@ -112,6 +112,7 @@ def finish(
     facts[RUNS] += runs
     signals, (paths.costs[index], tags, scope) = paths.signals[index], margins
     signals[c.BIAS], signals[c.SIZE] = 1.0, np.log(runs)
+    signals[c.LENGTH] = np.log(len(tokens))
     signals[c.TAG_MARGIN], signals[c.SCOPE_MARGIN] = min(tags, _CAP), min(scope, _CAP)
     signals[c.ODDS] = -np.log(np.exp(-tags / 2) + np.exp(-scope / 2) + np.exp(-_CAP / 2))
     signals[c.UNKNOWN], signals[c.UNKNOWN_FILLER] = (

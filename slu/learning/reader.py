@@ -100,11 +100,11 @@ class PathReader:
         return [Segment(names[label], (start, end)) for label, start, end in runs]
 
     def frames(self, text: str, rows: Sequence[Sequence[int]]) -> list[Frame]:
-        def compute(symbol: Symbol, _: list[Any], start: int, end: int) -> Any:
-            known = self.learned.values.get(symbol.name, {})
-            return value_of(known, text[start:end], self.learned.language)
+        return build_frames(rows, self.units.symbols, text, self._value)
 
-        return build_frames(rows, self.units.symbols, text, compute)
+    def _value(self, text: str, symbol: Symbol, _: list[Any], start: int, end: int) -> Any:
+        known = self.learned.values.get(symbol.name, {})
+        return value_of(known, text[start:end], self.learned.language)
 
     def read(self, texts: Sequence[str], context: Context) -> Iterator[tuple[int, Result]]:
         """The key and the best reading of each sentence, however unsure."""

@@ -119,16 +119,16 @@ class Guesser:
         return result, signals
 
     def _frames(self, judge: Judge, root: Node, verdict: Verdict) -> list[Frame]:
-        text, learned = judge.heard.text, self.reader.learned
+        learned = self.reader.learned
 
-        def compute(symbol: Symbol, _: list[Any], start: int, end: int) -> Any:
+        def compute(text: str, symbol: Symbol, _: list[Any], start: int, end: int) -> Any:
             if (start, end) in verdict.values:
                 return verdict.values[start, end]
             return value_of(learned.values.get(symbol.name, {}), text[start:end], learned.language)
 
         rows, symbols = _tape(root, judge.heard)
         extras = Extras(iter(()), [])
-        frames = build_frames(rows, symbols, text, compute, extras)
+        frames = build_frames(rows, symbols, judge.heard.text, compute, extras)
         for frame, (pattern, filled) in zip(frames, verdict.patterns, strict=True):
             if pattern and pattern.fixed != fixed_of(frame.slots):
                 fixed = msgspec.json.decode(pattern.fixed or "[]", type=list[Slot])

@@ -15,6 +15,7 @@ from fst.jit import inner, kernel, wide
 from fst.packed import Machine, check_array, check_indices, check_machine, check_offsets, require
 from fst.stepwise import Choices
 from fst.table import find, table_of
+from fst.vectors import LANES, add_lanes, prefetch
 from slu import text as t
 from slu import tokens as tk
 from slu.learning import confidence as c
@@ -23,11 +24,10 @@ from slu.learning.default import gazetteer as g
 from slu.learning.default.features import SENTENCE_FEATURES, sentence_features, word_features
 from slu.learning.units import Units
 
-UNIT = 24  # a weight of 1, in the fixed point in which features hold their costs
-BEAM = 18.0
+UNIT = 40  # a weight of 1, in the fixed point in which features hold their costs
+BEAM = 12.0
 SCOPE_BEAM = 4.0
 MAX_SCOPES = 3  # whose tags are searched
-_LANES = 32  # a dense row is a multiple of this long
 _DENSE = 1 << 62
 
 
@@ -72,6 +72,9 @@ class DefaultModel(Struct, frozen=True, tag="default"):
         """Index the model. The result makes a decoder for one thread."""
         width = int(np.diff(self.tree_first).max())
         table, dense = _indexed(self.features, self.feature_first, self.costs)
+        blocks = np.repeat(np.arange(len(self.tree_first) - 1), np.diff(self.tree_first))
+        block_lanes = np.zeros((len(self.tree_first) - 1, self.parts // LANES + 1), np.int64)
+        block_lanes[blocks, self.tree[:, 1] // LANES] = 1
         arrays = Arrays(
             v.graph_of(self.machine, width, width),
             self.units.table,
@@ -81,6 +84,8 @@ class DefaultModel(Struct, frozen=True, tag="default"):
             table,
             self.costs,
             dense,
+            np.arange(0, self.scopes[:, 1:].max() + 1, LANES, dtype=np.int64),
+            block_lanes,
             g.Gazetteer(table_of(self.entries), self.facts),
             self.out_of_scope,
             self.has_slots,
@@ -97,17 +102,18 @@ class Arrays(NamedTuple):
     table: np.ndarray
     costs: np.ndarray
     dense: np.ndarray
+    scope_lanes: np.ndarray
+    block_lanes: np.ndarray  # by block and lane: whether a tag has a part there
     gazetteer: g.Gazetteer
     out_of_scope: int
     has_slots: bool
-    beam: float = BEAM
-    scope_beam: float = SCOPE_BEAM
 
 
 class Room(NamedTuple):
     work: v.Workspace
     known: np.ndarray
     features: np.ndarray
+    lanes: np.ndarray
     scope_sums: np.ndarray  # by part
     sums: np.ndarray  # by token and part
     scope_costs: np.ndarray
@@ -123,8 +129,9 @@ class Decoder:
             v.workspace(arrays.graph),
             np.empty((p.MAX_TOKENS, g.KNOWN), np.int64),
             np.empty(SENTENCE_FEATURES, np.int64),
-            np.empty(parts + _LANES, np.int32),
-            np.empty((p.MAX_TOKENS, parts + _LANES), np.int16),
+            np.empty(parts // LANES + 1, np.int64),
+            np.empty(parts + LANES, np.int32),
+            np.empty((p.MAX_TOKENS, parts + LANES), np.int16),
             np.empty(len(arrays.scopes)),
             np.empty((p.MAX_TOKENS, arrays.graph.classes), np.float32),
             np.zeros(p.MAX_TOKENS, np.int32),
@@ -166,8 +173,8 @@ def _indexed(
     for feature in range(len(features)):
         width = 0
         for cost in costs[first[feature] : first[feature + 1]]:
-            width = max(width, ((cost & 0xFFFF) // _LANES + 1) * _LANES)
-        if 16 * (first[feature + 1] - first[feature] - 4) >= width and width < 2**16:
+            width = max(width, ((cost & 0xFFFF) // LANES + 1) * LANES)
+        if 24 * (first[feature + 1] - first[feature] - 2) >= width and width < 2**16:
             widths[feature], size = width, size + width
     dense, at = np.zeros(size, np.int8), 0
     for row in range(len(table)):
@@ -182,20 +189,30 @@ def _indexed(
 
 
 @inner
-def add_costs(arrays: Arrays, features: np.ndarray, sums: np.ndarray) -> None:
-    """Set `sums` to what these features make each part cost. The features are overwritten."""
-    for at in range(len(features)):  # in a loop of their own, the look-ups overlap in time
-        features[at] = find(arrays.table, features[at])
+def add_costs(arrays: Arrays, features: np.ndarray, lanes: np.ndarray, sums: np.ndarray) -> None:
+    """Set `sums` to what these features make each part cost. The features are overwritten.
+
+    Only the parts from each of `lanes` up to LANES further are sure to be summed.
+    """
+    table, dense, costs = arrays.table, arrays.dense, arrays.costs
+    for key in features:  # each loop asks ahead for what the next one reads
+        prefetch(table, 2 * (key & (len(table) - 1)))
+    count = 0
+    for key in features:
+        features[count] = place = find(table, key)
+        for part in lanes:
+            prefetch(dense, ((place & ~_DENSE) >> 16) + part)
+        count += place >= 0
     for part in range(len(sums)):
         sums[part] = 0
-    dense, costs = arrays.dense, arrays.costs
-    for place in features:
-        start, count = np.uint64((place & ~_DENSE) >> 16), np.uint64(place & 0xFFFF)
+    for place in features[:count]:
+        start, size = (place & ~_DENSE) >> 16, place & 0xFFFF
         if place >= _DENSE:
-            for part in range(count):
-                sums[np.uint64(part)] += dense[start + np.uint64(part)]
-        elif place >= 0:
-            for at in range(start, start + count):
+            for part in lanes:
+                if part < size:
+                    add_lanes(sums, part, dense, start + part)
+        else:
+            for at in range(np.uint64(start), np.uint64(start + size)):
                 sums[np.uint16(costs[at])] += costs[at] >> 16
 
 
@@ -205,6 +222,20 @@ def _cheapest(costs: np.ndarray) -> int:
     for at in range(len(costs)):
         best = at if costs[at] < costs[best] else best
     return best
+
+
+@inner
+def _lanes_within(arrays: Arrays, costs: np.ndarray, bound: float, lanes: np.ndarray) -> int:
+    """List the lanes that the blocks of the scopes within a bound use, and return their number."""
+    lanes[:] = 0
+    for scope in range(len(costs)):
+        for lane in range(len(lanes) if costs[scope] <= bound else 0):
+            lanes[lane] |= arrays.block_lanes[arrays.scopes[scope, 0], lane]
+    count = 0
+    for lane in range(len(lanes)):
+        if lanes[lane]:
+            lanes[count], count = lane * LANES, count + 1
+    return count
 
 
 @inner
@@ -222,7 +253,7 @@ def _tag(
                 1 / UNIT
             )
     sausage = v.Sausage(room.tag_costs, room.no_words, room.no_word_costs, request.output_costs)
-    start, beam = arrays.scopes[scope, 3], arrays.beam * request.widen
+    start, beam = arrays.scopes[scope, 3], BEAM * request.widen
     return v.best_path(arrays.graph, room.work, sausage, length, start, beam)
 
 
@@ -235,24 +266,24 @@ def _read(
         sentence_features(tokens, known, paths.scratch.keys, room.features),
         room.scope_sums,
     )
-    add_costs(arrays, room.features[:count], sums)
+    add_costs(arrays, room.features[:count], arrays.scope_lanes, sums)
     for scope in range(len(costs)):
         own = (sums[arrays.scopes[scope, 1]] + sums[arrays.scopes[scope, 2]]) / UNIT
         costs[scope] = own + request.output_costs[scope + 1]
     elsewhere = np.inf
     if arrays.out_of_scope >= 0:
         elsewhere, costs[arrays.out_of_scope] = costs[arrays.out_of_scope], np.inf
-    for word in range(length if arrays.has_slots else 0):
-        add_costs(
-            arrays,
-            room.features[: word_features(tokens, known, word, room.features)],
-            room.sums[word],
-        )
     least, size = costs[_cheapest(costs)], 0
+    bound = min(least + SCOPE_BEAM * request.widen, p.BANNED / 2)
+    if arrays.has_slots:
+        lanes = room.lanes[: _lanes_within(arrays, costs, bound, room.lanes)]
+        for word in range(length):
+            count = word_features(tokens, known, word, room.features)
+            add_costs(arrays, room.features[:count], lanes, room.sums[word])
     best, rivals, tags, chosen = np.inf, -np.inf, np.inf, least  # rivals: the log of their mass
     for _ in range(MAX_SCOPES if arrays.has_slots else 1):
         scope = _cheapest(costs)
-        if costs[scope] > min(least + arrays.scope_beam * request.widen, p.BANNED / 2):
+        if costs[scope] > bound:
             break
         cost, margin, last = 0.0, np.inf, -1
         if arrays.has_slots:

@@ -4,6 +4,7 @@ Every path through it writes well-formed frames. Tags and arcs are scored as sum
 they share, so that what is learned of a slot in one place holds in the others.
 """
 
+import itertools
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -55,6 +56,15 @@ def _ragged(rows: Iterable[Iterable[Hashable]]) -> tuple[Ragged, int]:
         items += [numbers.setdefault(part, len(numbers)) for part in dict.fromkeys(row)]
         first.append(len(items))
     return Ragged(np.array(first, np.int32), np.array(items, np.int32)), len(numbers)
+
+
+def _grouped(parts: Ragged, count: int, blocks: Sequence[int]) -> Ragged:
+    """Renumbered so that the parts of one block lie close together, which spares the decoder reads."""
+    uses = np.zeros((len(blocks) - 1, count), bool)
+    for block, (start, end) in enumerate(itertools.pairwise(blocks)):
+        uses[block, parts.items[parts.first[start] : parts.first[end]]] = True
+    order = np.lexsort([*~uses[::-1], uses.sum(axis=0) < min(3, len(uses))])
+    return Ragged(parts.first, np.argsort(order).astype(np.int32)[parts.items])
 
 
 def _block(scope: Path) -> Path:
@@ -209,6 +219,7 @@ def build_topology(data: Sequence[Labelled]) -> Topology:
     unique, arc_parts = np.unique(parts, return_inverse=True)
     scope_parts, scope_count = _ragged((_block(scope), scope) for scope in scopes)
     ragged, tag_count = _ragged(tag_parts)
+    ragged = _grouped(ragged, tag_count, [*starts, len(tags)])
     number = {block: index for index, block in enumerate(blocks)}
     structure = Structure(
         np.array([*starts, len(tags)], np.int32),

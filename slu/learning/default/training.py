@@ -29,7 +29,7 @@ from slu.learning.units import OUT_OF_SCOPE, SEVERAL, Labelled, Path, units_of
 SETTINGS = Settings()
 EPOCHS = ((2500, 4500, 8000, 12_000), (20, 18, 8, 4))  # by the number of sentences
 GENERATED_EPOCHS = 6  # at most; a grammar's samples are soon learned
-SMALLEST = 0.04  # weight that is stored; a larger bound gives a smaller and faster model
+SMALLEST = 0.02  # weight that is stored; a larger bound gives a smaller and faster model
 _MAX_TABLE = 2**24  # cells for features, of which half are used
 _CHUNK = 4096  # sentences between two reports of progress
 
@@ -90,6 +90,7 @@ class Trainer:
         self.examples, self.features = self._examples(data, t.encode_all(texts), tokens)
         self.room = new_room(self.topology.structure, self.examples)
         self.epochs = round(np.interp(len(plan.order), *EPOCHS))
+        self.epochs = self.epochs if self.has_slots else max(EPOCHS[1])  # which are cheap
         self.epochs = min(self.epochs, GENERATED_EPOCHS) if plan.has_generated else self.epochs
         self.random = np.random.default_rng(plan.seed)
         self.computed = computed

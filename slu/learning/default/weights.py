@@ -13,14 +13,14 @@ _NEGLIGIBLE = 0.02  # gradient
 
 
 class Settings(NamedTuple):
-    rate: float = 0.05
-    dropout: float = 0.45  # more suits small corpora, and needs more epochs
+    rate: float = 0.033
+    dropout: float = 0.4  # more suits small corpora, and needs more epochs
     margin: float = 1.0  # by which the right tag must win
-    beam: float = 9.0
-    scope_rate: float = 0.1
-    scope_dropout: float = 0.5
-    scope_margin: float = 4.0
-    smooth: float = 0.1  # added to the squares of gradients
+    beam: float = 10.0
+    scope_rate: float = 0.12
+    scope_dropout: float = 0.65
+    scope_margin: float = 6.0
+    smooth: float = 0.03  # added to the squares of gradients
     admit: float = 0.25  # the gradient that gives a feature a new weight; lower makes larger models
 
 

@@ -32,7 +32,7 @@ def test_random_grammars_round_trip(seed):
     pattern, expected = random_pattern(random.Random(seed), 4)
     source = slu.Grammar.from_text(f"$start = @f( go {pattern} );")
     records = list(source.sentences())
-    assert [x.text for x in records] == sorted(f"go {text}".strip() for text in expected)
+    assert sorted(x.text for x in records) == sorted(f"go {text}".strip() for text in expected)
     assert source.count() == len(records)
     for record in [*records, *source.sample(10, seed)]:
         assert source.model.parse(record.text).frames == record.frames != []
