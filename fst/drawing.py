@@ -1,7 +1,7 @@
 """A machine as a Graphviz picture that can be read: chains joined, large ones cut down."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 import graphviz
@@ -12,6 +12,7 @@ from fst.packed import Machine
 MAX_STATES = 30
 MAX_EDGES = 60
 _MAX_OUT = 8  # edges drawn from one state
+_MAX_ARCS = 200  # that are looked at from one state
 _MAX_LINES = 4  # labels on one edge
 _MARK = "#d62728"
 
@@ -50,16 +51,15 @@ def picture(
         texts: dict[tuple[int, bool], list[str]] = defaultdict(list)
         arcs = range(machine.first[state], machine.first[state + 1])
         order = sorted(arcs, key=lambda arc: (arc not in marked, machine.cost[arc]))
-        for arc in order[:200]:
+        for arc in order[:_MAX_ARCS]:
             text, cost, is_marked = label(arc), machine.cost[arc], arc in marked
             while passes[machine.target[arc]]:
                 arc = machine.first[machine.target[arc]]
                 text, cost = text + label(arc), cost + machine.cost[arc]
-            text = " ".join(text.split()) or "ε"
-            texts[int(machine.target[arc]), is_marked].append(
-                text[:60] + (f" / {cost:.2f}" if abs(cost) >= 0.005 else "")
-            )
-        left_out = Counter({"arcs": len(order[200:])})
+            text = " ".join(text.split()) or ("" if names else "ε")
+            parts = (text[:60], f"{cost:.2f}" if abs(cost) >= 0.005 else "")
+            texts[int(machine.target[arc]), is_marked].append(" / ".join(filter(None, parts)))
+        left_out = len(order[_MAX_ARCS:])
         for at, ((target, is_marked), lines) in enumerate(texts.items()):
             has_room = (
                 at < _MAX_OUT
@@ -67,7 +67,7 @@ def picture(
                 and (target in shown or len(shown) < max_states)
             )
             if not (is_marked or has_room):
-                left_out["arcs"] += len(lines)
+                left_out += len(lines)
                 continue
             lines = (
                 lines
@@ -84,10 +84,8 @@ def picture(
         style |= {"peripheries": "2"} if np.isfinite(machine.final[state]) else {}
         style |= {"style": "rounded,filled", "fillcolor": "#dde8f5"} if state == 0 else {}
         graph.node(str(state), _plain([names.get(state, "") if names else ""]), **style)
-        if left_out["arcs"]:
-            graph.node(
-                f"more{state}", f"+{left_out['arcs']:,}", shape="plaintext", fontcolor="gray40"
-            )
+        if left_out:
+            graph.node(f"more{state}", f"+{left_out:,}", shape="plaintext", fontcolor="gray40")
             graph.edge(str(state), f"more{state}", style="dotted", color="gray40")
             is_cut = True
     if is_cut:

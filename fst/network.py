@@ -37,7 +37,38 @@ class Network(NamedTuple):
     added: Machine
     entries: np.ndarray
     meaningful: int
+    reads: np.ndarray  # from `lookahead`, or empty to keep the paths that have no way on
     start: int = 0
+
+
+@inner
+def _bit(label: int) -> int:
+    return wide(1) << (label & 63)
+
+
+@kernel
+def lookahead(machine: Machine, entries: np.ndarray) -> np.ndarray:
+    """For each state, a bit for each label that a path from it may read first.
+
+    Every bit is set where that is not known: where a path may end, or call what is added later.
+    """
+    reads, has_changed = np.zeros(len(machine.final), np.int64), True
+    while has_changed:
+        has_changed = False
+        for state in range(len(reads) - 1, -1, -1):
+            bits = -1 if machine.final[state] < np.inf else reads[state]
+            for arc in range(machine.first[state], machine.first[state + 1]):
+                label = machine.ilabel[arc]
+                onward = entries[CALL - label] if label <= CALL else machine.target[arc]
+                bits |= (
+                    _bit(label)
+                    if label > 0
+                    else -1
+                    if label == ANY or onward < 0
+                    else reads[onward]
+                )
+            has_changed, reads[state] = has_changed or bits != reads[state], bits
+    return reads
 
 
 class Lattice(NamedTuple):
@@ -61,6 +92,8 @@ class Search(NamedTuple):
     table: np.ndarray
     head: np.ndarray
     tail: np.ndarray
+    reads: np.ndarray  # the network's
+    offers: np.ndarray  # by node: a bit for each label that may come next
     status: np.ndarray  # tokens used, whether they ran out, whether a reading was dropped
 
 
@@ -75,6 +108,8 @@ def _offer(
 ) -> None:
     """Add a token unless `keep` better ones, or a better one that means the same, are there."""
     node, state, back = place
+    if state < len(search.reads) and not search.reads[state] & search.offers[node]:
+        return
     output, edge, end, meaning = step
     tokens, table = search.tokens, search.table
     mask = len(table) - 1
@@ -190,6 +225,11 @@ def compose(network: Network, lattice: Lattice, keep: int, bound: float, limit: 
     If that takes more than `limit` tokens, the search is cut short and its status says so.
     """
     size, nodes = 2048, len(lattice.breaks)
+    offers = np.full(nodes, -1, np.int64)
+    for node in range(nodes - 2, -1, -1):
+        offers[node] = 0
+        for edge in lattice.edges[lattice.first[node] : lattice.first[node + 1]]:
+            offers[node] |= _bit(edge[LABEL]) if edge[LABEL] else offers[edge[TARGET]]
     while True:
         search = Search(
             np.empty((size, 11), np.int32),
@@ -197,6 +237,8 @@ def compose(network: Network, lattice: Lattice, keep: int, bound: float, limit: 
             np.full(2 * size, -1, np.int32),
             np.full(nodes, -1, np.int32),
             np.full(nodes, -1, np.int32),
+            network.reads,
+            offers,
             np.zeros(3, np.int64),
         )
         _run(network, lattice, search, keep, bound)

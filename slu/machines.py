@@ -68,8 +68,9 @@ def _drawn(
 ) -> Drawn:
     def both(arc: int) -> str:
         read, written = int(machine.ilabel[arc]), int(machine.olabel[arc])
-        parts = dict.fromkeys([inputs(read) if read else "", outputs(written) if written else ""])
-        return f" {' : '.join(filter(None, parts))} "
+        is_new = written and (not read or outputs(written) != inputs(read))
+        unit = "/".join(outputs(written).split("/")[-2:])
+        return f" {f'[{unit}]' if is_new else ''} {inputs(read) if read else ''} "
 
     fst = Drawn()
     fst.union(unpack(machine)).arcsort()
@@ -167,7 +168,7 @@ def _inputs(reader: PathReader) -> Callable[[int], str]:
 def unit_bigram(model: Model) -> Drawn:
     """The upper model: it reads the names of lower models and writes units, weighing by -log P."""
     learned, names = _two_level(model), _reader(model).names
-    machine, lower = learned.upper, ["", *learned.lower]
+    machine, lower = learned.upper, ["", *dict(learned.lower)]
     calls = machine.ilabel > 0  # each is the only arc of its state, and so can join the arcs before
     through = np.arange(len(machine.final))
     through[machine.sources()[calls]] = machine.target[calls]
@@ -182,16 +183,16 @@ def unit_bigram(model: Model) -> Drawn:
     fst = _drawn(machine, lower.__getitem__, names.__getitem__)
     joined = machine._replace(target=through[machine.target].astype(np.int32))
     states = dict.fromkeys(range(len(through)), "back-off") | states | {0: "start"}
-    fst.draw_with = lambda size: picture(joined, lambda _: "", (), states, size // 2)
+    fst.draw_with = lambda size: picture(joined, lambda _: "", (), states, size)
     return fst
 
 
 def unit_hmm(model: Model, unit: str) -> Drawn:
     """One lower model: an acceptor of words or tags, weighing by -log P."""
     learned = _two_level(model)
-    if unit not in learned.lower:
-        raise ModelError(_unknown("unit", unit, list(learned.lower)))
-    return _drawn(learned.lower[unit], learned.labels.__getitem__, learned.labels.__getitem__)
+    if unit not in (lower := dict(learned.lower)):
+        raise ModelError(_unknown("unit", unit, list(lower)))
+    return _drawn(lower[unit], learned.labels.__getitem__, learned.labels.__getitem__)
 
 
 def integrated_fst(model: Model) -> Drawn:
@@ -216,7 +217,9 @@ def sentence_lattice(model: Model, text: str, context: Context | None = None) ->
         for x in found.moves
     ]
     machine = pack(pynini.prune(unpack(from_rows(rows, final)).rmepsilon(), weight=_LATTICE_BEAM))
-    return _drawn(machine, words.__getitem__, reader.names.__getitem__, marked=_best_arcs(machine))
+    return _drawn(
+        machine, words.__getitem__, reader.names.__getitem__, marked=_best_arcs(machine), names={}
+    )
 
 
 def _best_arcs(machine: Machine) -> set[int]:

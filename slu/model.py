@@ -178,7 +178,11 @@ class Model:
                 return result
         if not self.off_script or not t.has_words(text):
             return matcher.refuse(text, why)
-        result = _decided(self.off_script.readings(text, context, n_best > 1), threshold, n_best)
+        result = _decided(
+            self.off_script.readings(text, context, n_best > 1 or threshold == 0, n_best > 1),
+            threshold,
+            n_best,
+        )
         if why and not result.frames:
             result.reason = why
         return result

@@ -1,5 +1,7 @@
 """Training: from a grammar, labelled sentences or both to a finished, calibrated model."""
 
+import contextlib
+import gc
 import itertools
 import random
 import warnings
@@ -39,6 +41,17 @@ _NONSENSE = 0.05  # made-up sentences for each held-out one, to teach the confid
 _MAX_TRIALS = 1500  # held-out sentences of one fold
 
 
+@contextlib.contextmanager
+def _rarely_collecting() -> Iterator[None]:
+    """Training keeps millions of small objects alive, which each collection would walk."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 @dataclass
 class Training:
     grammar: Grammar | None
@@ -50,6 +63,7 @@ class Training:
     seed: int
     progress: Progress
 
+    @_rarely_collecting()
     def run(self) -> Model:
         records = [x for x in self.records if len(x.text) <= t.MAX_LENGTH and t.has_words(x.text)]
         self._warn(

@@ -1,5 +1,6 @@
 """The `slu` command. Commands import what they need when they run, so that help is quick."""
 
+import gc
 import os
 import sys
 import warnings
@@ -49,6 +50,8 @@ def main() -> None:
     warnings.simplefilter("always", SluWarning)
     warnings.showwarning = _show_warning
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow the start
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]  # numba would import it idly
+    gc.set_threshold(50_000)  # frames have no cycles, and there are many
     try:
         with needing_packages():
             app(prog_name="slu")

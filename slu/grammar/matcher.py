@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fst.network import Network
+from fst.network import Network, lookahead
 from fst.packed import from_rows
 from slu import text as t
 from slu.errors import DataError
@@ -41,7 +41,8 @@ class Matcher:
         self.skip = phrases(grammar.skip)
         self.costs = (grammar.preferences.skipped_letter, grammar.preferences.second_spelling)
         nothing = from_rows([], [np.inf])
-        self.network = Network(grammar.machine, nothing, grammar.entries, lb.SYMBOL)
+        reads = lookahead(grammar.machine, grammar.entries)
+        self.network = Network(grammar.machine, nothing, grammar.entries, lb.SYMBOL, reads)
         self.next_words: dict[int, list[str]] = {}  # by state, for explaining misses
         self._run_time = [(i, c) for i, c in enumerate(grammar.callees) if c.list_name is not None]
         self._conditional = bool(np.isin(self.kinds, CONDITIONS).any())
@@ -72,7 +73,7 @@ class Matcher:
             labels = np.arange(first, first + len(texts), dtype=np.int32)
             tries = lb.entry_tries(texts, labels, np.array(roots, np.int32), len(costs))
             added = lb.searchable(tries, t.CHARACTERS, np.array(costs), self.costs[1])
-            view.network = Network(self.grammar.machine, added, entries, lb.SYMBOL)
+            view.network = self.network._replace(added=added, entries=entries)
             view.symbols = self.grammar.symbols + symbols
         return view
 

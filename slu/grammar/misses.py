@@ -52,7 +52,8 @@ def explain(matcher: "Matcher", text: str) -> str:
     pieces, _, lattice = exact_lattice(t.encode(text), t.CHARACTERS, matcher.skip, *matcher.costs)
     if len(pieces) == 1:
         return t.NO_WORDS
-    node, states = _furthest(matcher.network, lattice)
+    network = matcher.network._replace(reads=matcher.network.reads[:0])
+    node, states = _furthest(network, lattice)
     expected: list[str] = []
     for state, inside in states[:MAX_SHOWN].tolist():
         if state not in matcher.next_words:

@@ -12,7 +12,7 @@ from slu.learning.trees import Node, runs_from, tree_of
 from slu.learning.units import Labelled
 from slu.tape import Kind
 
-_CLEAN = 0.35  # share of the sentences
+_CLEAN = 0.45  # share of the sentences
 
 
 class Noise:

@@ -15,10 +15,8 @@ from slu.learning import confidence as c
 from slu.learning.guards import guard
 from slu.learning.items import Item, flatten, restore
 
-ORDER_WEIGHTS = (1.0, 1.0, 1.0)  # of the votes of unigrams, bigrams and trigrams
-SHARPNESS = 3  # the power of a normalised vote, so that many weak votes do not outweigh a sure one
-GAP = 1.6  # the ratio between two neighbouring scores at which the lower ones are cut
-FLOOR = 1.2  # the score below which an item is cut even without a gap
+SHARPNESS = 5  # the power of a normalised vote, so that many weak votes do not outweigh a sure one
+LOW, HIGH = 0.55, 1.0  # items are cut at the widest gap in their scores between these
 _SMALLEST = 0.01  # vote that is stored
 
 
@@ -63,7 +61,7 @@ def train_voting(records: Sequence[Record], repeats: Sequence[int]) -> VotingMod
     first, voted, votes = [0], [], []
     for pattern in sorted(together):
         best, seen = max(together[pattern].values()), sentences[pattern]
-        weight = ORDER_WEIGHTS[pattern.count(" ")] * seen / (seen + 2)  # one sentence proves little
+        weight = seen / (seen + 2)  # one sentence proves little
         for item, count in together[pattern].items():
             if (vote := weight * (count / best) ** SHARPNESS) >= _SMALLEST:
                 voted.append(item)
@@ -118,16 +116,16 @@ class VotingReader:
         winners, margin = {items[top].place: top}, 3.0
         for number in np.argsort(-scores, kind="stable")[:200].tolist():
             winner = winners.setdefault(items[number].place, number)  # one value for a slot
-            if winner != number and scores[winner] >= FLOOR:
+            if winner != number and scores[winner] >= LOW:
                 margin = min(margin, np.log(scores[winner] / scores[number]))
         ranked = np.append(np.sort(scores[list(winners.values())])[::-1], 1e-9)
-        cuts = (ranked[1:] < FLOOR) | ((ranked[:-1] > GAP * ranked[1:]) & (ranked[1:] < 2 * FLOOR))
-        last = int(np.argmax(cuts))
+        gaps = ranked[:-1] / ranked[1:] * ((ranked[:-1] >= LOW) & (ranked[1:] < HIGH))
+        last = int(np.argmax(gaps))
         kept = [items[n] for n in winners.values() if n == top or scores[n] >= ranked[last]]
         words = [pattern for pattern in patterns if " " not in pattern]
         signals = np.zeros(c.SIGNALS)
         signals[c.BIAS], signals[c.SIZE], signals[c.TAG_MARGIN] = 1, np.log(len(kept)), margin
-        signals[c.ODDS] = min(margin, np.log(ranked[last] / ranked[last + 1]), ranked[0] - FLOOR)
+        signals[c.ODDS] = min(margin, np.log(ranked[last] / ranked[last + 1]), ranked[0] - LOW)
         signals[c.UNKNOWN] = sum(word not in self._rows for word in words) / max(len(words), 1)
         return restore(kept), signals
 

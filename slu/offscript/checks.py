@@ -89,6 +89,7 @@ class Patterns:
             self.cues.setdefault(pattern.type, set()).update(pattern.cues)
             self.telling.update(*pattern.needs)
             self.repeats.update((pattern.type, name) for name in pattern.repeats)
+        self.stems = set[str]().union(*self.akin.values())
         self.spoken = {key: set(words) for key, words in script.spoken.items()}
 
 
@@ -135,7 +136,9 @@ class Judge:
         """Give a slot or a named unit the grammar's value for its words."""
         name, first, after = node.step.name, node.words[0], node.words[-1] + 1
         span, symbols = self.heard.span(first, after), self.matcher.symbols
-        found = fitting(node, frame, self.mentions)
+        found, script = fitting(node, frame, self.mentions), self.vocabulary.script
+        if script.is_calibrated and name in script.open_slots:  # a near spelling may be a new value
+            found = [mention for mention in found if not mention.repairs]
         value = found[0].value(self.matcher, self.heard.text) if found else None
         if value is not None:
             verdict.values[span] = value
@@ -151,7 +154,7 @@ class Judge:
             verdict.note(
                 c.FREE_TEXT, "free text is taken only from a sentence close to the grammar"
             )
-        elif name in self.vocabulary.script.open_slots:
+        elif name in script.open_slots:
             verdict.note(c.NEW_VALUE, doubt)
         else:
             verdict.note(c.NEW_VALUE, doubt)
@@ -215,6 +218,14 @@ class Judge:
                 else:
                     stems.update(self._extra(at, pattern, verdict))
         need = min(pattern.needs, key=lambda need: (len(need - stems), -len(need)))
+        denials = [
+            at
+            for at in words
+            if heard.words[at].key in self.vocabulary.denials and heard.roles[at] is Role.PROTECTED
+        ]
+        denials = [at for at in denials if heard.stems[at] not in spoken]
+        if len(denials) > len(need.intersection(heard.stems[at] for at in denials)):
+            verdict.veto = verdict.veto or f'"{heard.typed(denials[0])}" may change the meaning'
         if missing := need - stems:
             verdict.note(c.MISSING, f'the nearest sentence is "{pattern.example}"', len(missing))
         return verdict, len(need)

@@ -59,12 +59,12 @@ def fillers(heard: Heard) -> Iterator[Edit]:
 
 def function_words(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
     """Left out, or put in."""
+    insertions = [(x, INSERTION * len(x.split())) for x in vocabulary.script.insertable]
     for at, role in enumerate(heard.roles):
         if role is Role.FUNCTION:
             yield Edit(at, at + 1, "", FUNCTION)
         if role is not Role.FILLER:
-            for phrase in vocabulary.script.insertable:
-                yield Edit(at, at, phrase, INSERTION * len(phrase.split()))
+            yield from (Edit(at, at, phrase, cost) for phrase, cost in insertions)
 
 
 def strangers(heard: Heard, mentioned: Collection[int]) -> Iterator[Edit]:

@@ -97,7 +97,10 @@ class Guesser:
     def judged(self, judge: Judge, path: Path) -> tuple[Result, np.ndarray | None]:
         """A path as a result, and its signals unless the reading is vetoed."""
         heard, root = judge.heard, self._tree(judge.heard, path)
-        snap(root, heard, judge.mentions, judge.patterns.cues, self.kept_slots)
+        cues = (
+            {} if judge.vocabulary.script.is_calibrated else judge.patterns.cues
+        )  # data knows more
+        snap(root, heard, judge.mentions, cues, self.kept_slots)
         verdict = judge.verdict(root)
         signals = path.signals + verdict.signals
         result = Result(

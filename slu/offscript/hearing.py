@@ -39,7 +39,9 @@ class Heard(NamedTuple):
         return self.words[first].start, self.words[after - 1].end
 
     def typed(self, at: int) -> str:
-        return t.typed_word(self.text, self.words[at].start)
+        start, end = self.span(at, at + 1)
+        is_whole = self.text[start - 1 : start] in " " and self.text[end : end + 1] in " "
+        return self.text[start:end] if is_whole else t.typed_word(self.text, start)
 
     def strangeness(self, at: int, values: int) -> float:
         """How much an unknown word weighs against the known ones and this many values.
@@ -105,6 +107,7 @@ class Vocabulary:
         for word in script.known:
             self._by_start.setdefault(word[0], set()).add(word)
         self._fixed = self.denials | set(script.numbers) | set(self.own_protected)
+        self._usual = {*script.numbers, *self.universals, *self.deictics}
         self._near: dict[str, list[str]] = {}
 
     def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
@@ -115,6 +118,10 @@ class Vocabulary:
 
     def knows(self, key: str) -> bool:
         return key in self.known or key in self.listed
+
+    def is_strange(self, key: str) -> bool:
+        """Whether a word is not the grammar's, nor a number, nor one that may add nothing."""
+        return key.isalpha() and not self.knows(key) and key not in self._usual
 
     def stem(self, key: str) -> str:
         """The same for a word's synonyms and for its plural."""

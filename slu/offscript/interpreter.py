@@ -2,6 +2,8 @@
 
 import copy
 
+from msgspec.structs import replace
+
 from fst.network import Network
 from slu.frames import Context, Frame, Result, refusal
 from slu.grammar.matcher import Matcher
@@ -13,11 +15,12 @@ from slu.offscript.checks import Judge, Patterns
 from slu.offscript.guessing import Guesser
 from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import find_mentions
-from slu.offscript.repairing import denies_in_value, repaired
+from slu.offscript.repairing import doubt_in_text, repaired
 from slu.offscript.script import Script
 from slu.records import nested_slots
 
 SURE = 0.85  # the confidence from which no other reading is looked for
+_WITH_TEXT = 0.85  # what is left of the confidence where free text may have swallowed a mistake
 
 
 class OffScript:
@@ -26,12 +29,12 @@ class OffScript:
         self.script, self.matcher, self.patterns = script, matcher, Patterns(script)
         self.vocabulary = Vocabulary(script, grammar.language, grammar.skip)
         self._text_calls = [at for at, x in enumerate(grammar.callees) if x.description == "<text>"]
+        self._free = {content.name for content in grammar.contents if content.has_text}
         self.learner: Guesser | VotingReader
         if isinstance(reader, PathReader):
             for rule in grammar.frame_rules.rules:
                 reader.opens.setdefault(rule.units[0], set()).update(filter(None, [rule.frame]))
-            free = {content.name for content in grammar.contents if content.has_text}
-            self.learner = Guesser(reader, free | set(script.open_slots))
+            self.learner = Guesser(reader, self._free | set(script.open_slots))
         else:
             self.learner = reader
 
@@ -49,34 +52,83 @@ class OffScript:
         mentions = find_mentions(self.matcher, heard, respellings)
         return Judge(self.patterns, self.vocabulary, self.matcher, heard, mentions, context)
 
-    def readings(self, text: str, context: Context, everything: bool = False) -> list[Result]:
-        """Best first. Each has the reason to give if it is refused."""
+    def readings(
+        self, text: str, context: Context, thorough: bool, everything: bool
+    ) -> list[Result]:
+        """Best first. Each has the reason to give if it is refused.
+
+        Unless it is `thorough`, it does not look for readings that could never be sure enough.
+        """
         heard = self.vocabulary.hear(text)
-        found = [
-            x
-            for x in [
-                repaired(self.matcher, self._closed(), heard, list(e.fillers(heard)), context)
-            ]
-            if x
-        ]
-        if everything or not found:
-            respellings = list(e.respellings(heard, self.vocabulary))
-            judge = self._judge(heard, respellings, context)
-            found = found or [x for x in [self._repaired(judge, respellings)] if x]
-            if everything or not any(result.confidence >= SURE for result in found):
-                learner = self.learner
-                found += (
-                    learner.readings(judge, everything)
-                    if isinstance(learner, Guesser)
-                    else [_voted(learner, judge)]
-                )
+        if obstacle := self._obstacle(heard):
+            found = [x for x in [self._with_text(heard, context)] if x]
+            if thorough and (everything or not found):
+                guesses = self._learned(self.judge(text, context), everything)
+                found += [replace(x, confidence=0.0, reason=obstacle) for x in guesses]
+        else:
+            found = self._unobstructed(heard, context, everything)
         for result in found if self.script.exact_only else ():
             inner = (slot.value for _, slot in nested_slots(result.frames))
             types = {x.type for x in [*result.frames, *inner] if isinstance(x, Frame)}
             for name in sorted(types.intersection(self.script.exact_only)):
                 result.frames, result.confidence = [], 0.0
                 result.reason = f"{name} must be said exactly as the grammar has it"
-        return sorted(found, key=lambda x: -x.confidence) or [refusal(text, NO_READING)]
+        return sorted(found, key=lambda x: -x.confidence) or [refusal(text, obstacle or NO_READING)]
+
+    def _unobstructed(self, heard: Heard, context: Context, everything: bool) -> list[Result]:
+        """The cheap searches come first, and a sure reading ends them."""
+        result = repaired(self.matcher, self._closed(), heard, list(e.fillers(heard)), context)
+        if result and not everything:
+            return [result]
+        vocabulary, respellings = self.vocabulary, list(e.respellings(heard, self.vocabulary))
+        judge = self._judge(heard, respellings, context)
+        edits = [*e.fillers(heard), *e.function_words(heard, vocabulary)]
+        if not self.script.is_calibrated:  # else the learned model judges these better
+            edits += respellings
+            edits += e.strangers(heard, judge.mentioned) if vocabulary.language.protected else ()
+        result = result or repaired(self.matcher, self._closed(), heard, edits, context)
+        if self._text_calls and not result:
+            result = self._with_text(heard, context)
+        if result and result.confidence >= SURE and not everything:
+            return [result]
+        return [*filter(None, [result]), *self._learned(judge, everything)]
+
+    def _with_text(self, heard: Heard, context: Context) -> Result | None:
+        """Free text is open only to the harmless edits."""
+        edits = [*e.fillers(heard), *e.function_words(heard, self.vocabulary)]
+        result = repaired(self.matcher, self.matcher.network, heard, edits, context)
+        if result and (doubt := doubt_in_text(result, self._free, heard, self.vocabulary.denials)):
+            result.confidence, result.reason = 0.0, doubt
+        elif result and any(slot.name in self._free for _, slot in nested_slots(result.frames)):
+            result.confidence = round(result.confidence * _WITH_TEXT, 4)
+        return result
+
+    def _obstacle(self, heard: Heard) -> str | None:
+        """A protected word that the grammar lacks, or too many unknown ones."""
+        if self.script.is_calibrated or self.script.open_slots:
+            return None
+        strange = [
+            at
+            for at, word in enumerate(heard.words)
+            if heard.roles[at] >= Role.PROTECTED
+            and self.vocabulary.is_strange(word.key)
+            and heard.stems[at] not in self.patterns.stems
+        ]
+        for edit in e.respellings(heard, self.vocabulary) if strange else ():
+            strange = [at for at in strange if not edit.first <= at < edit.after]
+        for at in strange:
+            if heard.roles[at] is Role.PROTECTED:
+                return f'"{heard.typed(at)}" may change the meaning'
+        if 3 * len(strange) > sum(role >= Role.PROTECTED for role in heard.roles):
+            return "the grammar does not know " + ", ".join(
+                f'"{heard.typed(at)}"' for at in strange[:3]
+            )
+        return None
+
+    def _learned(self, judge: Judge, everything: bool) -> list[Result]:
+        if isinstance(self.learner, Guesser):
+            return self.learner.readings(judge, everything)
+        return [_voted(self.learner, judge)]
 
     def _closed(self) -> Network:
         """The grammar without its free text, which would swallow anything."""
@@ -86,20 +138,6 @@ class OffScript:
         entries = network.entries.copy()
         entries[self._text_calls] = -1
         return network._replace(entries=entries)
-
-    def _repaired(self, judge: Judge, respellings: list[e.Edit]) -> Result | None:
-        """Free text is open only to the harmless edits."""
-        heard, vocabulary = judge.heard, self.vocabulary
-        harmless = [*e.fillers(heard), *e.function_words(heard, vocabulary)]
-        edits = harmless + respellings
-        if vocabulary.language.protected and not self.script.is_calibrated:
-            edits += e.strangers(heard, judge.mentioned)
-        result = repaired(self.matcher, self._closed(), heard, edits, judge.context)
-        if self._text_calls and not result:
-            result = repaired(self.matcher, self.matcher.network, heard, harmless, judge.context)
-            if result and denies_in_value(result.frames, heard, vocabulary):
-                result.confidence, result.reason = 0.0, "a negation may change the meaning"
-        return result
 
     def trial(self, text: str, context: Context) -> c.Trial | None:
         """The best learned reading with its signals, for calibration."""

@@ -1,6 +1,6 @@
 """The grammar's reading of a sentence through the cheapest edits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from slu.grammar.readings import readings
 from slu.grammar.syntax import EDIT_UNIT
 from slu.learning.confidence import probability
 from slu.offscript import edits as e
-from slu.offscript.hearing import Heard, Vocabulary
+from slu.offscript.hearing import Heard
 from slu.records import nested_slots
 from slu.tape import Kind
 
@@ -95,12 +95,17 @@ def repaired(
     return best[0] if best else None
 
 
-def denies_in_value(frames: Sequence[Frame], heard: Heard, vocabulary: Vocabulary) -> bool:
-    """Whether a negation lies in a value that is its own words, where it may not belong."""
-    spans = [
-        slot.span
-        for _, slot in nested_slots(frames)
-        if slot.span and slot.value != "" and not isinstance(slot.value, Frame)
-    ]
-    denials = [word for word in heard.words if word.key in vocabulary.denials]
-    return any(start <= word.start < end for word in denials for start, end in spans)
+def doubt_in_text(
+    result: Result, free: Collection[str], heard: Heard, denials: Collection[str]
+) -> str | None:
+    """Why the free text of a repaired reading, in the slots named `free`, may hold the wrong words."""
+    for start, end in (x.span for _, x in nested_slots(result.frames) if x.span and x.name in free):
+        inside = [at for at, word in enumerate(heard.words) if start <= word.start < end]
+        if denial := next(
+            (heard.typed(at) for at in inside if heard.words[at].key in denials), None
+        ):
+            return f'"{denial}" may change the meaning'
+        after = next((word.start for word in heard.words if word.start >= end), None)
+        if any(repair.span[0] in (start, after) for repair in result.repairs or ()):
+            return "it is not clear where the free text begins and ends"
+    return None

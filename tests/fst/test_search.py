@@ -74,7 +74,9 @@ def test_calls_cost_what_replace_would(seed):
     callee.final[0] = np.inf
     main.olabel[main.ilabel == nw.CALL] = 0
     machine, starts = side_by_side([main, callee])
-    network = nw.Network(machine, from_rows([], [np.inf]), starts[1:], 1)
+    network = nw.Network(
+        machine, from_rows([], [np.inf]), starts[1:], 1, nw.lookahead(machine, starts[1:])
+    )
     keys = [chance.choice([2, 3]) for _ in range(chance.randint(1, 5))]
     edges = np.array([(at + 1, key, 0, at, at + 1) for at, key in enumerate(keys)], np.int32)
     first = np.array([*range(len(keys) + 1), len(keys)], np.int32)

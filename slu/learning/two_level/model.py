@@ -27,7 +27,7 @@ class TwoLevelModel(Struct, frozen=True, tag="two-level"):
     labels: list[str]  # the name of each input label
     classes: int  # the labels below it are classes, and the rest are words
     upper: Machine  # the unit bigram, which reads the number of a lower model, plus 1
-    lower: dict[str, Machine]
+    lower: list[tuple[str, Machine]]
 
     shows_segments: ClassVar[bool] = True
 
@@ -39,7 +39,7 @@ class TwoLevelModel(Struct, frozen=True, tag="two-level"):
         inputs, outputs = range(len(self.labels)), range(len(self.units.table) + 1)
         check_machine(self.machine, inputs, outputs)
         check_machine(self.upper, range(len(self.lower) + 1), outputs)
-        for machine in self.lower.values():
+        for _, machine in self.lower:
             check_machine(machine, inputs, inputs)
 
     def decoder(self) -> "Callable[[], Decoder]":

@@ -4,18 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import msgspec
 import numpy as np
 
 from fst import ngram
 from fst.building import pack, substituted, unpack
 from fst.packed import Machine, from_rows
 from slu.errors import DataError
+from slu.frames import Frame, Slot
 from slu.learning.two_level.lexicon import lexicon_of
 from slu.learning.two_level.model import TwoLevelModel
 from slu.learning.two_level.symbols import UnitKind, tag_symbols, word_symbols
 from slu.learning.two_level.tagger import Tagger
 from slu.learning.two_level.upper import Unit, upper_arcs
-from slu.learning.units import Labelled, Path, hints, holds_words, kind_of, units_of
+from slu.learning.units import Labelled, Path, Step, hints, holds_words, kind_of, units_of
+from slu.tape import Kind
 
 MAX_ARCS = 30_000_000
 _CALL = 2**30
@@ -33,7 +36,9 @@ def _lower_name(path: Path, hint: str) -> str:
     """Slots of one kind share a model. Fillers have one for each frame and following slot."""
     if holds_words(path):
         return kind_of(path[-1].name)
-    return f"{path[-1].name + path[-1].fixed if path else ''} before {hint or 'the end'}".strip()
+    frame = path[-1] if path else Step(Kind.FRAME, "words")
+    fixed = msgspec.json.decode(frame.fixed or "[]", type=list[Slot])
+    return f"{Frame(frame.name, fixed) if fixed else frame.name} before {hint or 'the end'}"
 
 
 def train_two_level(
@@ -74,7 +79,7 @@ def train_two_level(
         symbols.names,
         symbols.classes,
         upper,
-        lower,
+        list(lower.items()),
     )
 
 
