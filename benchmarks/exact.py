@@ -28,8 +28,8 @@ def _language(folder: Path) -> list[object]:
     _, sampling = timed(lambda: list(grammar.sample(10_000)))
     ours, theirs = race(folder / "grammar.json", model, records[:: 1 + len(records) // 600])
     return [
-        folder.name, f"{right} of {len(records)}", f"{reading + compiling:.1f} s", f"{sampling:.1f} s",
-        f"{1e6 * ours:.0f} µs", f"{theirs / ours:.0f}×",
+        folder.name, f"{right} of {len(records)}", f"{reading + compiling:.1f} s",
+        f"{sampling:.1f} s", f"{1e6 * ours:.0f} µs", f"{theirs / ours:.0f}×",
     ]  # fmt: skip
 
 

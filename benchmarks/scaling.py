@@ -17,10 +17,11 @@ def _grammar(folder: Path, types: int = 20, patterns: int = 3, entries: int = 20
         return " ".join(made_up_word(chance) for _ in range(count))
 
     (folder / "names.tsv").write_text("\n".join(words(2) for _ in range(entries)))
-    frames = (
-        f"@f{number}({' | '.join(f'{words(2)} [{words(1)}] ^x($name) {words(1)}' for _ in range(patterns))})"
-        for number in range(types)
-    )
+
+    def pattern() -> str:
+        return f"{words(2)} [{words(1)}] ^x($name) {words(1)}"
+
+    frames = (f"@f{n}({' | '.join(pattern() for _ in range(patterns))})" for n in range(types))
     (folder / "g.slu").write_text(f'$name = <file "names.tsv">; $start = {" | ".join(frames)};')
     return slu.Grammar(folder / "g.slu")
 

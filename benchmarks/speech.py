@@ -90,16 +90,8 @@ def run(_: Path) -> None:
                         name, "right" if is_right else "wrong" if result.frames else "refused"
                     ] += 1
             for name in results:
-                rows.append(
-                    [
-                        kind,
-                        name,
-                        *(
-                            percent(counts[name, x] / len(records))
-                            for x in ("right", "wrong", "refused")
-                        ),
-                    ]
-                )
+                shares = (counts[name, x] / len(records) for x in ("right", "wrong", "refused"))
+                rows.append([kind, name, *map(percent, shares)])
     table(
         f"Speech, {len(records)} sentences of cafe.slu",
         ("export", "read", "right", "wrong", "refused"),

@@ -27,6 +27,35 @@ def topological_order(machine: Machine) -> np.ndarray:
     return order[:count]
 
 
+@kernel
+def is_tangled(acceptor: Machine, allowance: int) -> bool:
+    """Whether determinizing would take far more than linear time, as a few random walks estimate.
+
+    Each walk follows the set of states that its labels reach, and counts the arcs that leave them.
+    """
+    seen, seed, step = np.full(len(acceptor.final), -1, np.int64), 1, 0
+    now, following = np.empty(len(seen), np.int32), np.empty(len(seen), np.int32)
+    for _ in range(4):
+        now[0], size, work = 0, 1, 0
+        for _ in range(min(len(seen), 10_000)):
+            seed, step = (seed * 48271) % 2147483647, step + 1
+            state = now[seed % size]
+            first, count = acceptor.first[state], acceptor.first[state + 1] - acceptor.first[state]
+            if not count:
+                break
+            label, reached = acceptor.ilabel[first + seed // size % count], 0
+            for state in now[:size]:
+                for arc in range(acceptor.first[state], acceptor.first[state + 1]):
+                    work += 1
+                    if acceptor.ilabel[arc] == label and seen[acceptor.target[arc]] != step:
+                        seen[acceptor.target[arc]] = step
+                        following[reached], reached = acceptor.target[arc], reached + 1
+            now, following, size = following, now, reached
+            if work > allowance + 8 * len(acceptor.target):
+                return True
+    return False
+
+
 def count_paths(machine: Machine) -> int | None:
     """The exact number of complete paths of a connected machine, or None if it has a cycle."""
     order = topological_order(machine)

@@ -4,7 +4,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 # Kernels read this module.
@@ -34,9 +33,12 @@ def _prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start to bring an element of a contiguous array into the cache. Any index is safe."""
 
     def generate(context: Any, builder: Any, _: Any, given: Any) -> None:
-        address, number = _address(context, builder, array, *given, ir.IntType(8)), ir.IntType(32)
+        address, number = (
+            _address(context, builder, array, given[0], given[1], ir.IntType(8)),
+            ir.IntType(32),
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(function, [address, number(0), number(3), number(1)])
 
     return types.void(array, types.int64), generate

@@ -2,13 +2,12 @@
 
 import functools
 import itertools
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import get_args
 
 from fst.ngram import Smoothing
 from slu.corpus.enumeration import Enumerator
-from slu.corpus.formats import read_records
+from slu.corpus.formats import Data, labelled_records
 from slu.corpus.sampling import samples
 from slu.errors import DataError
 from slu.files import PathLike
@@ -20,8 +19,7 @@ from slu.grammar.reading import parse_grammar, read_grammar
 from slu.learning.two_level.symbols import UnitKind
 from slu.learning.two_level.tagger import Tagger, read_tagged
 from slu.learning.two_level.training import Settings
-from slu.model import Model, Sentence
-from slu.records import as_record, labelled
+from slu.model import Model
 from slu.storage import Stored
 from slu.training import Method, Progress, Training
 
@@ -78,21 +76,6 @@ def _grammar(grammar: "PathLike | Grammar") -> Grammar:
 def compile(grammar: "PathLike | Grammar") -> Model:
     """A model that matches the grammar's sentences exactly, and refuses all others."""
     return _grammar(grammar).model
-
-
-Data = PathLike | Iterable[PathLike | Sentence]
-
-
-def labelled_records(data: Data) -> list[Record]:
-    """The records of files in any corpus format, and records given as they are."""
-    records: list[Record] = []
-    for item in [data] if isinstance(data, str | os.PathLike) else data:
-        if isinstance(item, str | os.PathLike):
-            records += read_records(item)
-        else:
-            where = f"record {len(records) + 1}"
-            records.append(labelled(as_record(item, where), where))
-    return records
 
 
 def train(

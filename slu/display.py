@@ -73,4 +73,5 @@ def as_html(result: Result) -> str:
             ]
             at = segment.span[1]
     tree = escape("\n".join(tree_lines(result)))
-    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{"".join(parts)}{escape(result.text[at:])}</p><pre>{tree}</pre></div>'
+    sentence = "".join(parts) + escape(result.text[at:])
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{sentence}</p><pre>{tree}</pre></div>'

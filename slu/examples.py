@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from slu import tokens as tk
 from slu.corpus.sampling import Sample, samples
-from slu.frames import Frame, Record, Span, comparable
+from slu.frames import Frame, Record, Scalar, Span, comparable
 from slu.grammar import syntax as s
 from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.conditions import CONDITIONS
@@ -25,7 +25,7 @@ from slu.offscript.hearing import Heard, Vocabulary
 from slu.offscript.learning import Example, PatternLearner, bare_script
 from slu.offscript.mentions import Mention, find_mentions, marks_of
 from slu.offscript.script import Script
-from slu.records import as_entries
+from slu.records import as_entries, nested_slots
 from slu.tape import Kind, Symbol
 
 SAMPLES = (3000, 24_000)  # the least and the most
@@ -174,6 +174,37 @@ class FromGrammar:
             }
             found.append(Real(record, Example(sentence, conditions), frozenset(new)))
         return found
+
+    def novelties(self, real: Sequence[Real]) -> list[str]:
+        """Types, slots and unspoken values that the grammar lacks, and so may be mistyped."""
+        rules = self.grammar.frame_rules
+        symbols = [*self.matcher.symbols, *(Symbol(Kind.VALUE, value=x.value) for x in rules.rules)]
+        names = {x.name for x in symbols} | {
+            name for x in rules.rules for name in (x.frame, x.slot)
+        }
+        values = {comparable(x.value) for x in symbols if isinstance(x.value, Scalar)}
+        found = []
+        for record in (x.record for x in real):
+            slots = [slot for _, slot in nested_slots(record.frames or ())]
+            frames = [
+                x
+                for x in (*(record.frames or ()), *(x.value for x in slots))
+                if isinstance(x, Frame)
+            ]
+            found += [f"@{x.type}" for x in frames if x.type not in {*names, rules.default}]
+            found += [f"^{x.name}" for x in slots if x.name not in names]
+            for slot in slots:
+                if (
+                    isinstance(slot.value, str)
+                    and not slot.span
+                    and comparable(slot.value) not in values
+                ):
+                    is_known = (
+                        slot.value in (record.context or {}).values()
+                        or self._mentions(slot.value, record, False)[2]
+                    )
+                    found += [] if is_known else [f"^{slot.name}={slot.value}"]
+        return list(dict.fromkeys(found))
 
     def script(self, real: Sequence[Real], is_calibrated: bool) -> Script:
         small = (word for word in self.vocabulary.small)

@@ -118,7 +118,8 @@ class _Jsgf:
             case s.Listed():
                 return self.rule(item, item.description, item)
             case s.Choice(options, weights) if weights:
-                return f"({' | '.join(f'/{x:g}/ ' + (self.written(y) or '<NULL>') for x, y in zip(weights, options, strict=True))})"
+                pairs = zip(weights, map(self.written, options), strict=True)
+                return "(" + " | ".join(f"/{x:g}/ {words or '<NULL>'}" for x, words in pairs) + ")"
             case s.Choice(options):
                 return _either(list(map(self.written, options)))
             case s.AnyOrder(items):

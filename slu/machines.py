@@ -1,4 +1,4 @@
-"""The machines inside a grammar or a model, as pynini FSTs with symbol tables that draw themselves."""
+"""The machines inside a grammar or a model, as pynini FSTs that draw themselves."""
 
 import difflib
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -144,7 +144,7 @@ def grammar_fst(grammar: Grammar, rule: str = "start", expand: bool = False) -> 
 
 def _unknown(kind: str, name: str, known: Sequence[str]) -> str:
     near = difflib.get_close_matches(name, known, 8, 0)
-    return f"there is no {kind} {name!r}; the nearest are {', '.join(map(repr, near))}"
+    return f"there is no {kind} {name!r}; there are {', '.join(map(repr, near))}"
 
 
 def _reader(model: Model) -> PathReader:

@@ -128,7 +128,7 @@ def _likeliest(arcs: Sequence[WordArc]) -> dict[str, float]:
 
 
 def _grammatical(matcher: Matcher, arcs: Sequence[WordArc]) -> dict[str, float]:
-    """The best sentences in the composition of the lattice with the grammar, however deep they lie."""
+    """The best sentences of the lattice composed with the grammar, however deep they lie."""
     words = sorted({arc.word for arc in arcs if t.has_words(arc.word)})
     keys, offsets = (array.tolist() for array in phrases(words))
     spelling = {word: keys[offsets[at] : offsets[at + 1]] for at, word in enumerate(words)}

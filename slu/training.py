@@ -85,6 +85,13 @@ class Training:
         self._warn(
             len(every) - len(self.real), "have spans that do not nest, so they are only remembered"
         )
+        if self.source and (new := self.source.novelties(every)):
+            listed = ", ".join(new[:5]) + (f" and {len(new) - 5} more" if len(new) > 5 else "")
+            warnings.warn(
+                f"the training sentences have {listed}, which the grammar lacks",
+                SluWarning,
+                stacklevel=2,
+            )
         generated = len(self.source.sentences) if self.source else 0
         self.plan = plan_for(len(self.real), generated, self.seed)
         self.guards = learn_guards([x.record for x in self.real] + self._generated(), self.code)

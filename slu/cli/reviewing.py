@@ -18,7 +18,7 @@ from slu.frames import Record, Result, meaning, show, show_frames
 from slu.model import Model
 
 _READINGS = 4
-_KEYS = "a accept, 1-4 pick, f fix, o out of scope, s skip, q quit"
+_KEYS = "a accept, a number to pick, f fix, o out of scope, s skip, q quit"
 _FIX = "write the frames into the sentence: @type(some ^slot(words -> value) ^fixed=value)"
 
 

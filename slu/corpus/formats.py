@@ -1,15 +1,18 @@
 """Files of labelled sentences in every format that we read and write, told by their endings."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from slu.corpus import conll, rasa, snips, spreadsheet, top
 from slu.corpus.flat import UnfitError
 from slu.errors import DataError
 from slu.files import PathLike, read_text, writing
 from slu.frames import Record, show
-from slu.records import decode_record, labelled
+from slu.records import as_record, decode_record, labelled
+
+Data = PathLike | Iterable[PathLike | Record | Mapping[str, Any]]
 
 
 def _read_jsonl(text: str, name: str) -> Iterator[tuple[str, Record]]:
@@ -59,6 +62,18 @@ def read_records(path: PathLike, format: str | None = None) -> list[Record]:
     return [labelled(record, where) for where, record in found]
 
 
+def labelled_records(data: Data) -> list[Record]:
+    """The records of files in any corpus format, and records given as they are."""
+    records: list[Record] = []
+    for item in [data] if isinstance(data, str | os.PathLike) else data:
+        if isinstance(item, str | os.PathLike):
+            records += read_records(item)
+        else:
+            where = f"record {len(records) + 1}"
+            records.append(labelled(as_record(item, where), where))
+    return records
+
+
 def read_sentences(path: PathLike) -> list[Record]:
     """Sentences that need no labels: those of any format, or one on each line of other files."""
     text, ending = read_text(path), Path(path).suffix.lower()
@@ -88,6 +103,7 @@ def formatted(records: Iterable[Record], format: str) -> Iterator[str]:
 
 def write_records(records: Iterable[Record], path: PathLike, format: str | None = None) -> None:
     """Write a file whole, or leave the old one as it was."""
-    pieces = formatted(records, format_of(path, format))
+    checked = (as_record(record, f"record {at}") for at, record in enumerate(records, 1))
+    pieces = formatted(checked, format_of(path, format))
     with writing(path) as stream:
         stream.writelines(piece.encode() for piece in pieces)

@@ -19,7 +19,8 @@ _VALUE = r'"(?:\\.|[^"\\])*"|“[^”]*”'
 _TOKEN = re.compile(
     rf"""(?P<open>[@^]{_NAME})\(\s* | \s*\^(?P<holder>{_NAME})=(?=@{_NAME}\()
        | \s*\^(?P<fixed>{_NAME})=(?P<constant>{_VALUE}|[^\s()]+)
-       | \s*->\s*(?P<value>{_VALUE}|[^()]*?[^\s()])\s*(?=\)) | (?P<close>\s*\)) | \\(?P<escaped>.) | .""",
+       | \s*->\s*(?P<value>{_VALUE}|[^()]*?[^\s()])\s*(?=\))
+       | (?P<close>\s*\)) | \\(?P<escaped>.) | .""",
     re.VERBOSE | re.DOTALL,
 )
 

@@ -56,6 +56,8 @@ def read_csv(text: str, name: str) -> Iterator[tuple[str, Record]]:
 
 def _record(row: dict[str, str], where: str) -> Record:
     line, kind = row.get("text", ""), row.get("type", "")
+    if not line:
+        raise DataError(f"{where}: this row has no text")
     has_type = kind not in ("", OUT_OF_SCOPE)
     record = parse_inline(f"@_({line} )" if has_type else line, where)
     if has_type and record.frames:

@@ -141,5 +141,6 @@ def as_html(report: Report) -> str:
         _Table("Errors", ("sentence", "expected", "got", "confidence"), errors),
     ]
     parts = list(map(_html_table, tables))
-    head = f'<!doctype html>\n<meta charset="utf-8">\n<title>Evaluation</title>\n<style>{_STYLE}</style>\n'
+    head = '<!doctype html>\n<meta charset="utf-8">\n<title>Evaluation</title>\n'
+    head += f"<style>{_STYLE}</style>\n"
     return "".join([head, "<h1>Evaluation</h1>\n", *parts[:2], _plots(report), *parts[2:]])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from msgspec import Struct
 
 from slu import tokens as tk
+from slu.corpus.formats import Data, labelled_records
 from slu.errors import DataError
 from slu.frames import Frame, Record, Result, comparable, meaning
 from slu.learning.confidence import DEFAULT_THRESHOLD
@@ -242,9 +243,9 @@ def score(records: Sequence[Record], results: Sequence[Result], threshold: float
     )
 
 
-def evaluate(
-    model: Model, records: Sequence[Record], min_confidence: float = DEFAULT_THRESHOLD
-) -> Report:
+def evaluate(model: Model, data: Data, min_confidence: float = DEFAULT_THRESHOLD) -> Report:
+    """`data` is records, or files of them."""
+    records = labelled_records(data)
     return score(records, model.parse_many(records, min_confidence=0), min_confidence)
 
 

@@ -3,6 +3,7 @@
 import functools
 from collections import Counter, deque
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import NamedTuple
 
 from fst.building import pack
@@ -12,6 +13,7 @@ from slu.grammar import labels as lb
 from slu.grammar import syntax as s
 from slu.grammar.compiler import Compiler
 from slu.grammar.matcher import Matcher
+from slu.grammar.number_words import speller
 from slu.tape import Kind
 
 MAX_PAIRS = 300_000  # of states, that the search for two readings visits
@@ -79,6 +81,13 @@ class _Letters:
             for first in any_ours:
                 for second in theirs.get(key, []):
                     yield first, second, second.printed
+
+
+def _language(grammar: s.Grammar) -> Iterator[Finding]:
+    if not speller(grammar.language).cardinal(Decimal(2)).keys() - {"digits"}:
+        yield Finding(
+            grammar.file, f"language {grammar.language} has no number words; is that code right?"
+        )
 
 
 def _unused(grammar: s.Grammar) -> Iterator[Finding]:
@@ -152,4 +161,8 @@ def findings(compiler: Compiler, matcher: Matcher, quick: bool) -> list[Finding]
             twice.setdefault(
                 shown, f"{show(example.strip())} has two readings; the first wins:{shown}"
             )
-    return [*_unused(grammar), *(Finding(grammar.file, x) for x in [*frameless, *twice.values()])]
+    return [
+        *_language(grammar),
+        *_unused(grammar),
+        *(Finding(grammar.file, x) for x in [*frameless, *twice.values()]),
+    ]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from fst import network
 from fst.building import chain, concatenated, minimal, pack, relabelled, substituted, unpack
 from fst.packed import Machine, from_rows, side_by_side
+from fst.paths import is_tangled
 from slu import text as t
 from slu.errors import GrammarError
 from slu.frames import Entry
@@ -22,6 +23,7 @@ from slu.grammar.validation import Validator
 from slu.tape import Kind, Symbol
 
 MAX_STATES = 3_000_000
+MAX_TANGLE = 300_000  # see `is_tangled`
 
 
 class Compiler:
@@ -136,17 +138,34 @@ class Compiler:
             self.calls.append(call)
         return chain([self._labels[key]])
 
+    def _too_large(self, cause: str) -> GrammarError:
+        name = self._rules[-1]
+        return GrammarError(self.grammar.rules[name].place, f"{s.rule_name(name)} {cause}")
+
     def _require_room(self, states: int) -> None:
         if states > MAX_STATES:
-            name = self._rules[-1]
-            cause = f"{s.rule_name(name)} needs over {MAX_STATES:,} states; each use of a rule is a copy"
-            raise GrammarError(self.grammar.rules[name].place, cause)
+            raise self._too_large(f"needs over {MAX_STATES:,} states; each use of a rule is a copy")
 
     def _optimized(self, acceptor: pynini.Fst) -> pynini.Fst:
         """Minimal, unless determinizing makes it far larger: the search does not need that."""
         self._require_room(acceptor.num_states())
-        smallest = minimal(acceptor, 4 * acceptor.num_states() + 1000)
-        return acceptor.copy().rmepsilon() if smallest is None else smallest
+        plain = acceptor.copy().rmepsilon()
+        if acceptor.num_states() > 300 and is_tangled(pack(plain), MAX_TANGLE):
+            raise self._too_large("can match the same words in too many ways; use * or + to repeat")
+        smallest = minimal(plain, 4 * acceptor.num_states() + 1000)
+        return plain if smallest is None else smallest
+
+    def _without(self, acceptor: pynini.Fst, excluded: pynini.Fst) -> pynini.Fst:
+        """The paths of `acceptor` whose letters are not those of any path of `excluded`."""
+        kept, unwanted = pack(acceptor), pack(excluded)
+        keys = letter_keys(kept.ilabel)
+        loops = [(0, key, key, 0, 0.0) for key in np.unique(keys).tolist() if key]
+        bound = 4 * excluded.num_states() + 100_000
+        words = minimal(relabelled(unwanted, letter_keys(unwanted.ilabel)), bound)
+        if words is None:
+            raise self._too_large(f"has an exclusion that needs over {bound:,} states")
+        allowed = pynini.difference(unpack(from_rows(loops, [0.0])), words.arcsort()).arcsort()
+        return pynini.compose(unpack(kept._replace(olabel=keys)), allowed).project("input")
 
     def _acceptor(self, item: s.Node, inline: bool) -> pynini.Fst:
         key: object = (item.text, item.after) if isinstance(item, s.Words) else (item, inline)
@@ -187,7 +206,7 @@ class Compiler:
                 self._rules.pop()
                 return built
             case s.Except(inside, excluded):
-                return _without(self._acceptor(inside, True), self._acceptor(excluded, True))
+                return self._without(self._acceptor(inside, True), self._acceptor(excluded, True))
         parts = []
         for child in self.grammar.children(item):
             parts.append(self._acceptor(child, inline))  # noqa: PERF401  (saves a frame)
@@ -243,16 +262,6 @@ def letter_keys(labels: np.ndarray) -> np.ndarray:
     needed = (labels > 0) & (labels < lb.SYMBOL) & (labels & lb.ROLE == lb.KEY)
     keys = t.CHARACTERS[np.where(needed, codes, 0), 0] & t.CODE_MASK
     return np.where(needed, np.where(labels & lb.MUTE, codes, keys), 0).astype(np.int32)
-
-
-def _without(acceptor: pynini.Fst, excluded: pynini.Fst) -> pynini.Fst:
-    """The paths of `acceptor` whose letters are not those of any path of `excluded`."""
-    kept, unwanted = pack(acceptor), pack(excluded)
-    keys = letter_keys(kept.ilabel)
-    anything = unpack(from_rows([(0, k, k, 0, 0.0) for k in np.unique(keys).tolist() if k], [0.0]))
-    words = relabelled(unwanted, letter_keys(unwanted.ilabel))
-    allowed = pynini.difference(anything, words.optimize()).arcsort()
-    return pynini.compose(unpack(kept._replace(olabel=keys)), allowed).project("input")
 
 
 def _free_text(preferences: s.Preferences) -> Machine:

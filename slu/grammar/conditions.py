@@ -32,15 +32,15 @@ def context_values(
             continue
         key = symbol.value if symbol.kind is Kind.FROM_CONTEXT else symbol.name
         sources = [context if assumed is None else assumed]
-        for other in entries:
-            between = rows[min(at, other) : max(at, other) + 1]
-            if all(passed[3] >= row[3] for passed in between):
-                sources.append(symbols[rows[other][0]].context or {})
+        sources += [symbols[rows[x][0]].context or {} for x in entries if _within(rows, at, x)]
         found = [_plain(source[key]) for source in sources if source.get(key) is not None]
         wanted = symbol.value if symbol.kind is not Kind.FROM_CONTEXT else ()
         if symbol.kind is Kind.EXCLUDE:
             if any(value in wanted or not wanted for value in found):
                 raise UnmetError(f"the context must not have {_condition(key, wanted)}")
+            continue
+        if not found and symbol.kind is Kind.FROM_CONTEXT and _is_said(rows, symbols, at):
+            values.append(None)
             continue
         if not found and assumed is not None:
             assumed[key] = wanted[0] if wanted else key
@@ -52,6 +52,22 @@ def context_values(
                 raise UnmetError(f"the context's {key} must be a string, a number or a boolean")
             values.append(found[-1])
     return values
+
+
+def _within(rows: Sequence[Row], at: int, other: int) -> bool:
+    """Whether another row is in the bracket that holds this one."""
+    return all(row[3] >= rows[at][3] for row in rows[min(at, other) : max(at, other) + 1])
+
+
+def _is_said(rows: Sequence[Row], symbols: Sequence[Symbol], at: int) -> bool:
+    """Whether the sentence has filled the slot that this row would fill from the context."""
+    wanted = Kind.SLOT, symbols[rows[at][0]].name, rows[at][3]
+    return any(
+        (symbols[index].kind, symbols[index].name, depth) == wanted
+        and start < end
+        and _within(rows, at, other)
+        for other, (index, start, end, depth) in enumerate(rows)
+    )
 
 
 def _plain(value: Any) -> Any:

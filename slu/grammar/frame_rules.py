@@ -63,7 +63,7 @@ class FrameRules(Struct, frozen=True):
         return frames
 
     def _shared(self, frames: list[Frame]) -> list[Frame]:
-        """A frame that lacks a shared slot takes it from the next frame that has it, or the last."""
+        """A frame that lacks a shared slot takes it from the next that has it, or the last."""
         for sharing in self.sharing:
             members = [frame for frame in frames if frame.type in sharing.frames]
             for name in sharing.slots:

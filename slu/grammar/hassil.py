@@ -143,7 +143,7 @@ def _marks(block: _Block) -> list[s.Node]:
             slot = value.get("slot") if isinstance(value, dict) else None
             value = value.get("value") if isinstance(value, dict) else value
             values = value if isinstance(value, list) else [] if value is None else [value]
-            if values or (kind is Kind.REQUIRE and not slot):
+            if values or kind is Kind.REQUIRE:
                 symbols.append(Symbol(kind, key, values))
             if slot and kind is Kind.REQUIRE:
                 symbols.append(

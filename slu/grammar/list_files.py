@@ -2,7 +2,7 @@
 
 import contextlib
 import csv
-import io
+import re
 from pathlib import Path
 
 from slu.errors import DataError
@@ -11,6 +11,7 @@ from slu.frames import Entry, Scalar
 from slu.text import MAX_LENGTH, has_words
 
 MAX_ENTRIES = 2_000_000
+_OTHER_SEPARATOR = re.compile(r"(?:;|,(?=\S)).*")
 _HEADINGS = {"text", "words", "word", "phrase", "name", "in"}, {"value", "out", "id"}
 
 
@@ -28,24 +29,43 @@ def scalar(text: str) -> Scalar:
     return text
 
 
-def read_list(path: Path) -> list[Entry]:
-    """Columns are split at tabs, or in a .csv file at commas or semicolons."""
+def _rows(path: Path) -> list[tuple[int, list[str]]]:
+    """The cells of each line that has any. Tabs split them, or in a .csv commas or semicolons."""
     text = read_text(path)
-    separator = "\t"
-    if path.suffix.lower() == ".csv" and "\t" not in text:
-        separator = max(",;", key=lambda mark: sum(mark in line for line in text.split("\n")))
-    entries: list[Entry] = []
-    for number, line in enumerate(io.StringIO(text), 1):
+    lines, separator = text.split("\n"), "\t"
+    if "\t" not in text and path.suffix.lower() == ".csv":
+        separator = max(",;", key=lambda mark: sum(mark in line for line in lines))
+    elif "\t" not in text and 2 * len(_OTHER_SEPARATOR.findall(text)) > sum(map(bool, lines)):
+        cause = "its columns are split by commas or semicolons; use tabs, or end its name in .csv"
+        raise DataError(f"{path}: {cause}")
+    rows = []
+    for number, line in enumerate(lines, 1):
         cells = line.split(separator)
         if '"' in line:  # as a spreadsheet quotes a cell; other quotes belong to the words
             with contextlib.suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, strict=True))
-        words, *values = (cell.strip() for cell in cells)
-        value = values[0] if values else ""
-        heading = not entries and words.lower() in _HEADINGS[0] and value.lower() in _HEADINGS[1]
-        if heading or words.startswith("# ") or not (words or any(values)):
-            continue
-        if any(values[1:]):
+        if any(cells := [cell.strip() for cell in cells]) and not cells[0].startswith("# "):
+            rows.append((number, [*cells, ""]))
+    return rows
+
+
+def _without_heading(rows: list[tuple[int, list[str]]], path: Path) -> list[tuple[int, list[str]]]:
+    """A header row goes, with any titles above it. A title alone could be an entry."""
+    for at, (_, (words, value, *_)) in enumerate(rows[:4]):
+        if words.lower() in _HEADINGS[0] and value.lower() in _HEADINGS[1]:
+            return rows[at + 1 :]
+        if value:
+            if at and rows[at][0] > rows[at - 1][0] + 1 and all(x[1] for _, x in rows[at:]):
+                cause = 'this looks like a title; remove it, or begin it with "# "'
+                raise DataError(f"{path}:{rows[0][0]}: {cause}")
+            break
+    return rows
+
+
+def read_list(path: Path) -> list[Entry]:
+    entries: list[Entry] = []
+    for number, (words, value, *more) in _without_heading(_rows(path), path):
+        if any(more):
             cause = "has more than two columns; a line is the words, then an optional value"
         elif len(words) > MAX_LENGTH or len(entries) == MAX_ENTRIES:
             cause = f"passes the limit of {MAX_ENTRIES:,} entries of {MAX_LENGTH} characters"

@@ -57,6 +57,7 @@ class _Shared:
     frame_rules: list[FrameRule] = field(default_factory=list)
     sharing: list[Sharing] = field(default_factory=list)
     default_frame: str | None = None
+    is_lenient: bool = False
     imported: set[Path] = field(default_factory=set)
     lists: dict[Path, s.Node] = field(default_factory=dict)
     wanted_types: dict[str, Place] = field(default_factory=dict)
@@ -81,6 +82,7 @@ def parse_notation(text: str, path: Path) -> s.Grammar:
         skip=shared.word_lists.get("skip", ()),
         protected=shared.word_lists.get("protect", ()),
         fillers=shared.word_lists.get("filler", ()),
+        is_lenient=shared.is_lenient,
         frame_rules=FrameRules(
             tuple(shared.frame_rules), tuple(shared.sharing), shared.default_frame
         ),
@@ -162,6 +164,9 @@ class _Builder:
             raise self._error(keyword, f"{keyword} {cause}")
         tidy = (" ".join(phrase.split()) for phrase in phrases)
         self.shared.word_lists.setdefault(str(keyword), []).extend(filter(None, tidy))
+
+    def lenient(self) -> None:
+        self.shared.is_lenient = True
 
     def type_(self, name: Token, body: Item) -> None:
         if name not in TYPE_SLOTS:

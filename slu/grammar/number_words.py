@@ -31,7 +31,11 @@ class Speller:
         name = known.get(code.replace("-", "_").lower()) or known.get(base_code(code))
         self._engine = RbnfEngine.for_language(name) if name else RbnfEngine("")
         public = [name for name, rules in self._engine.rulesets.items() if not rules.is_private]
-        spelled = [name for name in public if name.startswith("spellout") and "year" not in name]
+        spelled = [
+            name
+            for name in public
+            if name.startswith("spellout") and not re.search("year|days", name)
+        ]
         self._ordinal = [name for name in spelled if "ordinal" in name]
         self._cardinal = self._distinct(
             [name for name in spelled if re.search("cardinal|numbering", name)]

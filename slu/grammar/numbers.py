@@ -16,6 +16,7 @@ from slu.languages import base_code
 from slu.tape import Kind, Symbol
 
 MAX_MAGNITUDE = 10_000_000
+MAX_VALUES = 200_000_000
 MAX_LISTED = 20_000  # values in a range that cannot be split into a whole part and a fraction
 _SMALL = 3000  # values in a range that is simply listed
 
@@ -73,6 +74,8 @@ def number(numbers: Range, place: Place) -> s.Node:
     if max(abs(numbers.low), abs(numbers.high), numbers.step) > MAX_MAGNITUDE:
         cause = f"a range must lie within ±{MAX_MAGNITUDE:,}; for a code, repeat <number 0..9>"
         raise GrammarError(place, cause)
+    if numbers.size > MAX_VALUES:
+        raise GrammarError(place, f"a range can have at most {MAX_VALUES:,} values")
     if numbers.ordinal and (numbers.low < 1 or numbers.low % 1 or numbers.step % 1):
         raise GrammarError(place, "ordinals are whole numbers from 1 up")
     if numbers.size > MAX_LISTED and not numbers.splits:

@@ -159,6 +159,7 @@ class Grammar:
     skip: Sequence[str] = ()
     protected: Sequence[str] = ()
     fillers: Sequence[str] = ()
+    is_lenient: bool = False  # unknown words may be ignored off script
     preferences: Preferences = NATIVE
     ranks_choices: bool = True  # False where the tree has its own COST marks for ties
     frame_rules: FrameRules = field(default_factory=FrameRules)

@@ -11,6 +11,8 @@ from slu.text import has_words
 MAX_DEPTH = 200  # of the tree, through rules
 MAX_REPEATS = 1000
 MAX_ANY_ORDER = 8
+MAX_WORDS = 2_000_000  # in a rule, with each use of another written out
+MAX_ITEMS = 2000  # words in a row, with each rule and bounded repetition written out
 
 _SLOTS = (Kind.SLOT, Kind.FIXED, Kind.DEFAULT, Kind.FROM_CONTEXT)
 
@@ -28,6 +30,8 @@ class Traits:
     open_ended: bool = False  # it holds free text or a run-time list
     ranks: int = 1  # places that its choices take in the order of writing
     height: int = 1
+    items: int = 0  # the most words in a row, with a loop taken once
+    words: int = 0
 
     @property
     def meaningful(self) -> bool:
@@ -68,6 +72,12 @@ class Validator:
         if isinstance(item, s.Reference):
             self._open.pop()
         self._known[item] = self._combine(item, parts)
+        if self._known[item].items > MAX_ITEMS:
+            cause = f"this rule can have over {MAX_ITEMS:,} words in a row, which no sentence has"
+            raise self._error(None, f"{cause}; use * or + to repeat")
+        if self._known[item].words > MAX_WORDS:
+            cause = f"this rule has over {MAX_WORDS:,} words; each use of a rule is a copy"
+            raise self._error(None, cause)
         return self._known[item]
 
     def _enter(self, reference: s.Reference) -> None:
@@ -130,7 +140,19 @@ class Validator:
                 empty, value, open_ended = False, True, not isinstance(item, s.Listed)
         height = 1 + max((part.height for part in parts), default=0)
         means = means and empty
-        return Traits(empty, means, value, frame, slot, unit, open_ended, min(ranks, 2**15), height)
+        return Traits(
+            empty,
+            means,
+            value,
+            frame,
+            slot,
+            unit,
+            open_ended,
+            min(ranks, 2**15),
+            height,
+            _items(item, parts),
+            isinstance(item, s.Words | s.Call) + sum(part.words for part in parts),
+        )
 
     def _check_repeat(self, item: s.Repeat, means_when_empty: bool) -> None:
         if item.most is None and means_when_empty:
@@ -158,3 +180,12 @@ class Validator:
         if inside.unit and (kind is Kind.UNIT or (kind is Kind.SLOT and not inside.frame)):
             cause = f"the unit %{inside.unit.symbol.name} cannot be inside a slot or another unit"
             raise self._error(inside.unit.place, cause)
+
+
+def _items(item: s.Node, parts: list[Traits]) -> int:
+    if isinstance(item, s.Words | s.Call):
+        return 1
+    if isinstance(item, s.Choice):
+        return max((part.items for part in parts), default=0)
+    times = max(item.least, item.most or 1) if isinstance(item, s.Repeat) else 1
+    return times * sum(part.items for part in parts)

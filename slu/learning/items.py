@@ -34,7 +34,7 @@ def _flatten(slots: Sequence[Slot], above: Place) -> list[Item]:
 
 
 def restore(items: Iterable[Item]) -> list[Frame]:
-    """The frames of these items. A place takes its first, and one with no frame above is dropped."""
+    """The frames of these items. A place takes its first; one with no frame above is dropped."""
     root = Frame("", [])
     filled: dict[Place, Scalar | Frame] = {(): root}
     for place, value, is_type in sorted(items, key=lambda item: len(item.place)):

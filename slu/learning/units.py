@@ -60,7 +60,7 @@ def fixed_of(slots: Iterable[Slot]) -> str:
 
 
 def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Span]) -> list[Run]:
-    """The runs of a sentence whose tokens have these spans. Frame `i` ends at token `extents[i]`."""
+    """The runs of tokens with these spans. Frame `i` ends at token `extents[i]`."""
     starts, ends = [span[0] for span in spans], [span[1] for span in spans]
     runs: list[Run] = []
 
@@ -157,7 +157,7 @@ class Units(Struct, frozen=True):
 
 
 def units_of(outputs: Iterable[tuple[Path, int]], computed: set[str]) -> Units:
-    """The table for (path, keep) pairs. Slots named in `computed` do not take their words as typed."""
+    """The table for (path, keep) pairs. Slots in `computed` do not take their words as typed."""
     numbers: dict[Step, int] = {}
     rows = []
     for path, keep in outputs:

@@ -21,7 +21,7 @@ _SMALLEST = 0.01  # vote that is stored
 
 
 class VotingModel(Struct, frozen=True, tag="voting"):
-    """Pattern `i` gives `votes[first[i]:first[i + 1]]` to the items `voted[first[i]:first[i + 1]]`."""
+    """Pattern `i` gives `votes[first[i]:first[i + 1]]` to the same rows of `voted`."""
 
     items: list[Item]
     meaning_model: np.ndarray  # P(item)

@@ -15,6 +15,7 @@ from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import Mention
 from slu.offscript.repairing import repair_of
 from slu.offscript.script import Pattern, Script
+from slu.offscript.snapping import cued
 from slu.tape import Kind, Symbol
 
 _WEIGHTS = c.prior_weights(with_grammar=True)
@@ -67,7 +68,7 @@ def fitting(slot: Node, frame: str, mentions: Sequence[Mention]) -> list[Mention
 
 
 def kinds_of(frame: Node, mentions: Sequence[Mention]) -> tuple[int, ...]:
-    """Which of their several contents the frame's slots hold: "half" goes with other words than "5"."""
+    """Which of their contents the frame's slots hold: "half" goes with other words than "5"."""
     found = (x for slot in frame.children for x in fitting(slot, frame.step.name, mentions))
     return tuple(sorted({x.number for x in found if frame.step.name in x.content.rivalled}))
 
@@ -81,15 +82,17 @@ class Patterns:
         self.akin: dict[str, set[str]] = {}  # by type and fixed slots: the words of them all
         self.repeats: set[tuple[str, str]] = set()  # (type, slot)
         self.cues: dict[str, set[tuple[str, str]]] = {}  # by type
+        self.users: dict[str, set[str]] = {}  # the types that have each stem
         self.telling: set[str] = set()  # words that some pattern cannot do without
         for pattern in script.patterns:
             self.by_slots.setdefault((pattern.type, pattern.slots), []).append(pattern)
             self.by_type.setdefault(pattern.type, []).append(pattern)
             self.akin.setdefault(pattern.type + pattern.fixed, set()).update(pattern.words)
             self.cues.setdefault(pattern.type, set()).update(pattern.cues)
+            for stem in pattern.words:
+                self.users.setdefault(stem, set()).add(pattern.type)
             self.telling.update(*pattern.needs)
             self.repeats.update((pattern.type, name) for name in pattern.repeats)
-        self.stems = set[str]().union(*self.akin.values())
         self.spoken = {key: set(words) for key, words in script.spoken.items()}
 
 
@@ -171,6 +174,13 @@ class Judge:
         if not candidates:
             verdict.note(c.UNSEEN, f"the grammar has no {name} with just these slots")
             candidates = self.patterns.by_type.get(name, [])
+        known = self.patterns.cues.get(name, set())
+        for stem, slot in cued(node, self.heard):
+            is_link = (
+                self.vocabulary.small.get(stem) is Role.LINK or stem in self.vocabulary.opposed
+            )
+            if is_link and (stem, slot.step.name) not in known and any(stem == x for x, _ in known):
+                verdict.note(c.MISSING, f'"{stem}" leads up to another slot than {slot.step.name}')
         kinds = kinds_of(node, self.mentions)
         candidates = [x for x in candidates if x.kinds == kinds] or candidates
         if not outermost or verdict.signals[c.UNSEEN] or self.vocabulary.script.is_calibrated:
@@ -198,9 +208,14 @@ class Judge:
     def _conditions(self, pattern: Pattern, entries: list[list[Symbol]]) -> list[tuple[str, Any]]:
         if not pattern.conditions:
             return []
-        symbols = [*(symbol for own in entries for symbol in own), *pattern.conditions]
+        open_ = [
+            x
+            for x in pattern.conditions
+            if x.kind is not Kind.FROM_CONTEXT or x.name not in pattern.slots
+        ]
+        symbols = [*(symbol for own in entries for symbol in own), *open_]
         rows = [(index, 0, 0, 0) for index in range(len(symbols))]
-        names = [x.name for x in pattern.conditions if x.kind is Kind.FROM_CONTEXT]
+        names = [x.name for x in open_ if x.kind is Kind.FROM_CONTEXT]
         return list(zip(names, context_values(rows, symbols, self.context, None), strict=True))
 
     def _words(
@@ -233,7 +248,7 @@ class Judge:
     def _adds_nothing(
         self, at: int, words: Sequence[int], pattern: Pattern, entries: list[list[Symbol]]
     ) -> bool:
-        """ "Here" where the context gives the place, "all" before a plural, or an entry's own kind."""
+        """As "here" where context gives the place, "all" before a plural, or an entry's kind."""
         heard, vocabulary, key = self.heard, self.vocabulary, self.heard.words[at].key
         if key in vocabulary.script.protected:
             return False
@@ -276,14 +291,19 @@ class Judge:
         elif role < Role.PROTECTED or (
             stem in self.patterns.akin[pattern.type + pattern.fixed] and at not in self.mentioned
         ):
-            verdict.note(c.LOOSE, f"{word} is not in this pattern")
+            places_number = role is Role.LINK and heard.is_number(at + 1)  # "in 10" is not "at 10"
+            verdict.note(c.LOOSE, f"{word} is not in this pattern", 5 if places_number else 1)
         elif at in self.mentioned or stem in self.patterns.telling or key in vocabulary.listed:
             verdict.veto = verdict.veto or f"{word} belongs to another slot or frame"
             verdict.signals[c.FOREIGN] += 1
+        elif (
+            pattern.type in self.patterns.users.get(stem, ())
+            or len(self.patterns.users.get(stem, ())) > 2
+        ):
+            verdict.note(c.LOOSE, f"{word} is not in this pattern", 1.5)  # and no pattern needs it
         else:
-            verdict.note(
-                c.STRANGE, f"{word} is not in this pattern", heard.strangeness(at, self._values)
-            )
-            if not vocabulary.language.protected:
-                verdict.veto = verdict.veto or f"{word} is unknown, and may change the meaning"
+            verdict.note(c.STRANGE, f"{word} is unknown here", heard.strangeness(at, self._values))
+            script = vocabulary.script
+            if not (script.is_lenient or (script.is_calibrated and vocabulary.language.protected)):
+                verdict.veto = verdict.veto or f"{word} is unknown here, and may change the meaning"
         return []

@@ -43,11 +43,17 @@ class Heard(NamedTuple):
         is_whole = self.text[start - 1 : start] in " " and self.text[end : end + 1] in " "
         return self.text[start:end] if is_whole else t.typed_word(self.text, start)
 
+    def is_number(self, at: int) -> bool:
+        return 0 <= at < len(self.words) and self.words[at].key[0].isdigit()
+
     def strangeness(self, at: int, values: int) -> float:
         """How much an unknown word weighs against the known ones and this many values.
 
-        One that stands before a known word may narrow it down, and so counts twice.
+        One that stands before a known word may narrow it down, and so counts twice. One after
+        digits may multiply them, and outweighs everything.
         """
+        if self.is_number(at - 1):
+            return 1.0
         evidence = sum(Role.PROTECTED <= role < Role.UNKNOWN for role in self.roles)
         narrows = self.roles[at + 1 : at + 2] == [Role.KNOWN] or (
             at > 0 and self.roles[at - 1] is Role.FUNCTION
@@ -79,8 +85,6 @@ class Vocabulary:
     def __init__(self, script: Script, code: str, skip: Sequence[str]) -> None:
         own = self.language = language(code)
         self.script, self.known, self.listed = script, frozenset(script.known), frozenset[str]()
-        self.fillers, self.skip = _phrases([*own.fillers, *script.fillers]), _phrases(skip)
-        self.requests = _phrases(own.requests)
         self.own_protected = _phrases(script.protected)
         self.protected = _phrases(
             [*script.numbers, *(x for xs in own.protected.values() for x in xs)]
@@ -94,6 +98,7 @@ class Vocabulary:
             set(map(t.folded, x)) for x in (own.universals, own.deictics)
         )
         self.contrasts = [set(map(t.folded, pair)) for pair in own.contrasts]
+        self.opposed = set[str]().union(*self.contrasts)
         small = {
             Role.LIGHT: own.light_verbs,
             Role.LINK: own.links,
@@ -108,6 +113,14 @@ class Vocabulary:
             self._by_start.setdefault(word[0], set()).add(word)
         self._fixed = self.denials | set(script.numbers) | set(self.own_protected)
         self._usual = {*script.numbers, *self.universals, *self.deictics}
+        # "Yes" or "thanks" is no filler where it is a frame by itself.
+        wholes = {need for x in script.patterns if x.type and not x.slots for need in x.needs}
+        fillers, requests = (
+            [x for x in xs if frozenset(map(self.stem, _keys(x))) not in wholes]
+            for xs in (own.fillers, own.requests)
+        )
+        self.fillers, self.skip = _phrases([*fillers, *script.fillers]), _phrases(skip)
+        self.requests = _phrases(requests)
         self._near: dict[str, list[str]] = {}
 
     def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":

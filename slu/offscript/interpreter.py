@@ -85,7 +85,7 @@ class OffScript:
         edits = [*e.fillers(heard), *e.function_words(heard, vocabulary)]
         if not self.script.is_calibrated:  # else the learned model judges these better
             edits += respellings
-            edits += e.strangers(heard, judge.mentioned) if vocabulary.language.protected else ()
+            edits += e.strangers(heard, judge.mentioned) if self.script.is_lenient else ()
         result = result or repaired(self.matcher, self._closed(), heard, edits, context)
         if self._text_calls and not result:
             result = self._with_text(heard, context)
@@ -112,7 +112,7 @@ class OffScript:
             for at, word in enumerate(heard.words)
             if heard.roles[at] >= Role.PROTECTED
             and self.vocabulary.is_strange(word.key)
-            and heard.stems[at] not in self.patterns.stems
+            and heard.stems[at] not in self.patterns.users
         ]
         for edit in e.respellings(heard, self.vocabulary) if strange else ():
             strange = [at for at in strange if not edit.first <= at < edit.after]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from slu import text as t
 from slu.frames import show
 from slu.grammar import syntax as s
+from slu.languages import language
 from slu.learning.trees import Node, tree_of
 from slu.learning.units import Labelled
 from slu.learning.values import number_words
@@ -53,6 +54,7 @@ def bare_script(grammar: s.Grammar, generated: Iterable[Example]) -> Script:
         list(grammar.fillers),
         number_words(grammar.language),
         sorted(exact_only),
+        grammar.is_lenient and bool(language(grammar.language).protected),
     )
 
 

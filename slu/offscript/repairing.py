@@ -98,7 +98,7 @@ def repaired(
 def doubt_in_text(
     result: Result, free: Collection[str], heard: Heard, denials: Collection[str]
 ) -> str | None:
-    """Why the free text of a repaired reading, in the slots named `free`, may hold the wrong words."""
+    """Why the free text of a reading, in the slots named `free`, may hold the wrong words."""
     for start, end in (x.span for _, x in nested_slots(result.frames) if x.span and x.name in free):
         inside = [at for at, word in enumerate(heard.words) if start <= word.start < end]
         if denial := next(

@@ -26,6 +26,7 @@ class Script(Struct, frozen=True):
     fillers: list[str]
     numbers: dict[str, int]  # by their words
     exact_only: list[str]  # frame types
+    is_lenient: bool  # unknown words may be ignored
     insertable: list[str] = []
     patterns: list[Pattern] = []
     # From real sentences: the stems outside slots, by frame type followed by its fixed slots, and

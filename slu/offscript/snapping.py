@@ -9,7 +9,7 @@ from slu.tape import Kind
 
 
 def cued(frame: Node, heard: Heard) -> Iterator[tuple[str, Node]]:
-    """Each slot that follows a word of the frame's, with that word's stem. Articles do not count."""
+    """Each slot that follows a word of the frame's, with that word's stem. Articles are passed."""
     stem = None
     for item in frame.items:
         if isinstance(item, Node):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import slu
 from slu import text as t
 from slu import tokens as tk
+from slu.grammar.list_files import read_list
 
 
 @given(st.text())
@@ -54,3 +55,21 @@ def test_another_encoding_is_named(tmp_path):
     (tmp_path / "g.slu").write_bytes("\n$start = @f(café);".encode("latin-1"))
     with pytest.raises(slu.DataError, match="g.slu:2: this is not UTF-8"):
         slu.compile(tmp_path / "g.slu")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.csv", "Our menu;\n\nText;Value\nham, cooked;1\n", [("ham, cooked", 1)]),
+        ("a.tsv", 'Smith, Ana\n# a note\n12" pie\n', [("Smith, Ana", None), ('12" pie', None)]),
+        ("a.tsv", "ham;1\negg;2\n", "split by commas or semicolons"),
+        ("a.tsv", "Our menu\n\nham\t1\n", "a.tsv:1: this looks like a title"),
+    ],
+)
+def test_lists_from_a_spreadsheet(tmp_path, name, text, expected):
+    (path := tmp_path / name).write_text(text)
+    if isinstance(expected, str):
+        with pytest.raises(slu.DataError, match=expected):
+            read_list(path)
+    else:
+        assert [(entry.text, entry.value) for entry in read_list(path)] == expected

@@ -59,7 +59,7 @@ def _ragged(rows: Iterable[Iterable[Hashable]]) -> tuple[Ragged, int]:
 
 
 def _grouped(parts: Ragged, count: int, blocks: Sequence[int]) -> Ragged:
-    """Renumbered so that the parts of one block lie close together, which spares the decoder reads."""
+    """Renumbered so that the parts of one block lie together, which spares the decoder reads."""
     uses = np.zeros((len(blocks) - 1, count), bool)
     for block, (start, end) in enumerate(itertools.pairwise(blocks)):
         uses[block, parts.items[parts.first[start] : parts.first[end]]] = True

@@ -24,7 +24,7 @@ class Symbols(NamedTuple):
     classes: int
     rows: dict[int, lx.Row]
     everywhere: Sequence[int]  # the labels that every lower model reads
-    # For a model with these labels: its base distribution, and the share of that which each class has.
+    # For a model with these labels: its base distribution, and each class's share of that.
     base: Callable[[set[int]], tuple[Callable[[int], float], Mapping[int, float]]]
 
 

@@ -31,7 +31,9 @@ DOUBLING = "$r0 = a | b;" + "".join(f"$r{n + 1} = $r{n} $r{n};\n" for n in range
         ("$start = @f((^x=1)*);", "can repeat without any words"),
         ("language fi; $start = @f(<time>);", "there is no <time> for language fi"),
         ("$start = @f(" + "(a " * 500 + ")" * 500 + ");", "nest more than 200 deep"),
-        (DOUBLING + "$start = @f($r40);", "needs over"),
+        (DOUBLING + "$start = @f($r40);", "11:1: this rule can have over 2,000 words in a row"),
+        ("$start = @f(go ([a] [b]){1,900});", "the same words in too many ways"),
+        (r"$start = @f((a | b)+ \ (a | b)* a (a | b){30});", "has an exclusion that needs over"),
     ],
     ids=lambda text: text[:30],
 )

@@ -108,6 +108,12 @@ def test_context_is_required_excluded_and_copied():
     assert not read(model, "go", {"mode": "bus", "room": "den", "state": "off"})
 
 
+def test_a_slot_that_is_said_needs_no_context():
+    model = exact("$start = @f( light [^room(den)] ^room={room} );")
+    assert [read(model, "light den"), read(model, "light")] == ['f(room="den")', ""]
+    assert read(model, "light den", {"room": "hall"}) == 'f(room="den")'
+
+
 def test_an_entry_has_a_value_and_a_context():
     model = exact(
         "$start = @open( open ^what(<list thing>) {kind = door} ) | @run( open ^what(<list thing>) );"

@@ -146,3 +146,38 @@ def test_a_correction_keeps_the_grammars_conditions_and_context():
     assert read(model, "warm it", record.context) == 'heat(room="den")'
     assert read(model, "warm it", {"season": "winter", "room": "hall"}) == 'heat(room="hall")'
     assert read(model, "warm it", {"season": "summer", "room": "hall"}) == ""
+
+
+BANK = """$account = checking | savings;
+$start = @move( move ^amount(<number 1..99>) dollars from ^from($account) to ^to($account) )
+       | @attack( attack the ^target(castle | tower) with ^count(<number 1..9>) knights )
+       | @yes( yes ) | @stop( stop the music );"""
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "move 50k dollars from checking to savings",
+        "move 50 dollars from checking to savings scratch that",
+        "move 50 dollars from business checking to savings",
+        "attack 2 knights with the tower",
+        "yes stop the music",
+    ],
+)
+def test_a_long_sentence_excuses_no_unknown_word_or_swapped_role(sentence):
+    assert read(trained(BANK), sentence) == ""
+
+
+def test_a_grammar_may_let_unknown_words_pass():
+    model = trained(BANK + "ignore unknown;")
+    assert model.parse("move 50 dollars from checking to savings dude").ignored == ["dude"]
+    assert read(model, "move 50k dollars from checking to savings") == ""
+
+
+def test_a_mistyped_correction_is_pointed_out():
+    data = [
+        Record("halt", [Frame("stpo", [])]),
+        Record("fight", [Frame("attack", [Slot("target", "casle")])]),
+    ]
+    with pytest.warns(slu.SluWarning, match=r"have @stpo, \^target=casle, which the grammar lacks"):
+        slu.train(slu.Grammar.from_text(BANK), data)
