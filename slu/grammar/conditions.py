@@ -25,7 +25,7 @@ def context_values(
     With `assumed`, a key that is needed and missing is put there with a value that suits.
     """
     entries = [at for at, row in enumerate(rows) if symbols[row[0]].context]
-    values = []
+    values: list[Any] = []
     for at, row in enumerate(rows):
         symbol = symbols[row[0]]
         if symbol.kind not in CONDITIONS:
