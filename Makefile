@@ -5,7 +5,7 @@ GRAMMARS := $(wildcard grammars/*.slu)
 
 .PHONY: demo test lint grammar corpus bench papers notebook clean
 
-demo: .venv/dev
+demo: .venv/core
 	$(BIN)/slu compile grammars/cafe.slu -o build/cafe.exact.model
 	$(BIN)/slu corpus grammars/cafe.slu --sample 1000 -o build/cafe.sample.jsonl
 	$(BIN)/slu train grammars/cafe.slu -o build/cafe.model
@@ -23,11 +23,11 @@ grammar: $(GRAMMARS:grammars/%.slu=build/%.fst)
 
 corpus: $(GRAMMARS:grammars/%.slu=build/%.jsonl)
 
-build/%.fst: grammars/%.slu .venv/dev
+build/%.fst: grammars/%.slu .venv/core
 	$(BIN)/slu compile $< -o build/$*.exact.model
 	$(BIN)/slu export $< -o $@
 
-build/%.jsonl: grammars/%.slu .venv/dev
+build/%.jsonl: grammars/%.slu .venv/core
 	$(BIN)/slu corpus $< --at-most 50000 -o $@
 
 bench: .venv/bench
@@ -42,9 +42,9 @@ notebook: .venv/notebook
 clean:
 	rm -rf build/*
 
-# One stamp for each extra that is installed.
+# One stamp for the core, and one for each extra that is installed.
 .PRECIOUS: .venv/%
 .venv/%: pyproject.toml
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install -q -e ".[$*]"
+	$(BIN)/pip install -q -e ".$(if $(filter core,$*),,[$*])"
 	touch $@

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import warnings
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -34,6 +35,7 @@ def _draw(sizes: list[int], curves: dict[str, list], path: Path) -> None:
 
 
 def run(data: Path) -> None:
+    warnings.simplefilter("ignore", slu.SluWarning)  # the grammar lacks many of the slots
     train, dev = corpus(data, "atis")
     real = random.Random(0).sample(train[WRITTEN_FROM:], sum(BATCHES))
     sizes, grammar = [0, *itertools.accumulate(BATCHES)], slu.Grammar(HERE / "flights.slu")

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Collection, Mapping, Sequence
+from html import escape
 from pathlib import Path
 
 import graphviz
@@ -46,7 +47,11 @@ class Drawn(pynini.Fst):  # type: ignore[misc,unused-ignore]
             raise SluError(f"{_NO_GRAPHVIZ}; a .dot file needs nothing") from None
 
     def _repr_svg_(self) -> str:
-        return self.svg()
+        try:
+            return self.svg()
+        except SluError as advice:
+            text = f'<text y="15" font-size="13">{escape(str(advice))}</text>'
+            return f'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="20">{text}</svg>'
 
     def export(self, path: PathLike) -> None:
         """Write the FST for OpenFst's tools, and beside it its .isyms and .osyms files."""

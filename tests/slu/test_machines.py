@@ -49,6 +49,7 @@ def test_without_graphviz_it_says_what_to_install(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(slu.SluError, match="apt install graphviz"):
         machines.grammar_fst(grammar("$start = @f(a);")).svg()
+    assert "apt install" in machines.grammar_fst(grammar("$start = @f(a);"))._repr_svg_()
 
 
 def test_a_result_in_a_notebook_is_escaped():
