@@ -57,13 +57,15 @@ def fillers(heard: Heard) -> Iterator[Edit]:
         )
 
 
-def function_words(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
-    """Left out, or put in."""
+def function_words(
+    heard: Heard, vocabulary: Vocabulary, closed: Collection[int] = ()
+) -> Iterator[Edit]:
+    """Left out, or put in before any word but the `closed` ones."""
     insertions = [(x, INSERTION * len(x.split())) for x in vocabulary.script.insertable]
     for at, role in enumerate(heard.roles):
         if role is Role.FUNCTION:
             yield Edit(at, at + 1, "", FUNCTION)
-        if role is not Role.FILLER:
+        if role is not Role.FILLER and at not in closed:
             yield from (Edit(at, at, phrase, cost) for phrase, cost in insertions)
 
 

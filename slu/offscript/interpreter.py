@@ -94,8 +94,11 @@ class OffScript:
         return [*filter(None, [result]), *self._learned(judge, everything)]
 
     def _with_text(self, heard: Heard, context: Context) -> Result | None:
-        """Free text is open only to the harmless edits."""
-        edits = [*e.fillers(heard), *e.function_words(heard, self.vocabulary)]
+        """Free text is open only to the harmless edits, and no word is put in where it may be."""
+        beside = {
+            x for at, role in enumerate(heard.roles) if role is Role.UNKNOWN for x in (at, at + 1)
+        }
+        edits = [*e.fillers(heard), *e.function_words(heard, self.vocabulary, beside)]
         result = repaired(self.matcher, self.matcher.network, heard, edits, context)
         if result and (doubt := doubt_in_text(result, self._free, heard, self.vocabulary.denials)):
             result.confidence, result.reason = 0.0, doubt
