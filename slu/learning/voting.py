@@ -90,7 +90,7 @@ class VotingReader:
 
     def _scores(self, patterns: set[str], context: Context) -> np.ndarray:
         model = self.model
-        scores = 1e-3 * model.meaning_model  # it decides alone when every word is new
+        scores = 1e-9 + 1e-3 * model.meaning_model  # it decides alone when every word is new
         for row in sorted(self._rows[pattern] for pattern in patterns & self._rows.keys()):
             span = slice(model.first[row], model.first[row + 1])
             scores[model.voted[span]] += model.votes[span]
