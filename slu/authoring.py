@@ -20,8 +20,9 @@ from slu.learning.two_level.symbols import UnitKind
 from slu.learning.two_level.tagger import Tagger, read_tagged
 from slu.learning.two_level.training import Settings
 from slu.model import Model
+from slu.options import Method
 from slu.storage import Stored
-from slu.training import Method, Progress, Training
+from slu.training import Progress, Training
 
 
 class Grammar:

@@ -1,5 +1,6 @@
 """What the learners learn from: real records and a grammar's samples, as sentences of units."""
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -25,7 +26,7 @@ from slu.offscript.hearing import Heard, Vocabulary
 from slu.offscript.learning import Example, PatternLearner, bare_script
 from slu.offscript.mentions import Mention, find_mentions, marks_of
 from slu.offscript.script import Script
-from slu.records import as_entries, nested_slots
+from slu.records import as_entries, frame_types, nested_slots
 from slu.tape import Kind, Symbol
 
 SAMPLES = (3000, 24_000)  # the least and the most
@@ -186,12 +187,8 @@ class FromGrammar:
         found = []
         for record in (x.record for x in real):
             slots = [slot for _, slot in nested_slots(record.frames or ())]
-            frames = [
-                x
-                for x in (*(record.frames or ()), *(x.value for x in slots))
-                if isinstance(x, Frame)
-            ]
-            found += [f"@{x.type}" for x in frames if x.type not in {*names, rules.default}]
+            types = frame_types(record.frames or ())
+            found += [f"@{x}" for x in types if x not in names and x != rules.default]
             found += [f"^{x.name}" for x in slots if x.name not in names]
             for slot in slots:
                 if (
@@ -206,12 +203,15 @@ class FromGrammar:
                     found += [] if is_known else [f"^{slot.name}={slot.value}"]
         return list(dict.fromkeys(found))
 
+    @functools.cached_property
+    def _small_values(self) -> set[str]:
+        """The small words that are values by themselves."""
+        return {word for word in self.vocabulary.small if self._mentions(word, Record(word))[2]}
+
     def script(self, real: Sequence[Real], is_calibrated: bool) -> Script:
-        small = (word for word in self.vocabulary.small)
-        values = {word for word in small if self._mentions(word, Record(word))[2]}
         examples = [x.example for x in real if x.example]
         script = self.patterns.script(
-            examples, values, {name for x in real for name in x.new_values}
+            examples, self._small_values, {name for x in real for name in x.new_values}
         )
         patterns = [pattern for pattern in script.patterns if pattern.type not in self._deep]
         return replace(script, patterns=patterns, is_calibrated=is_calibrated)

@@ -12,12 +12,12 @@ from slu.errors import DataError
 from slu.files import PathLike, read_bytes, writing
 from slu.frames import Context, Entry, Lists, Record, Result, refusal
 from slu.grammar.matcher import Matcher, same_frames
-from slu.learning.confidence import DEFAULT_THRESHOLD
 from slu.learning.memory import Memory
 from slu.learning.reader import PathReader
 from slu.learning.voting import VotingModel, VotingReader
 from slu.log import Log
 from slu.offscript.interpreter import OffScript
+from slu.options import DEFAULT_THRESHOLD
 from slu.records import as_entries, as_record
 
 MAX_N_BEST = 100

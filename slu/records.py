@@ -80,6 +80,12 @@ def nested_slots(frames: Sequence[Frame], depth: int = 1) -> Iterator[tuple[int,
                 yield from nested_slots([slot.value], depth + 1)
 
 
+def frame_types(frames: Sequence[Frame]) -> list[str]:
+    """The types of these frames, and then of all those inside them."""
+    inner = (slot.value for _, slot in nested_slots(frames))
+    return [x.type for x in (*frames, *inner) if isinstance(x, Frame)]
+
+
 def hull(frame: Frame) -> Span | None:
     """From the start of a frame's first slot to the end of its last."""
     spans = [slot.span for _, slot in nested_slots([frame]) if slot.span]

@@ -18,9 +18,10 @@ from slu.grammar.lattice import phrases
 from slu.grammar.matcher import Matcher
 from slu.grammar.readings import MAX_TOKENS
 from slu.grammar.syntax import EDIT_UNIT
-from slu.learning.confidence import DEFAULT_THRESHOLD, HIGHEST
+from slu.learning.confidence import HIGHEST
 from slu.learning.guards import denials
 from slu.model import Model
+from slu.options import DEFAULT_THRESHOLD
 
 MAX_HYPOTHESES = 1000
 MAX_ARCS = 100_000

@@ -1,13 +1,13 @@
 """Training: from a grammar, labelled sentences or both to a finished, calibrated model."""
 
 import contextlib
+import functools
 import gc
 import itertools
 import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -32,9 +32,9 @@ from slu.learning.two_level.training import Settings, train_two_level
 from slu.learning.values import learn_values
 from slu.learning.voting import VotingModel, train_voting
 from slu.model import Model
+from slu.options import Method
 from slu.storage import Stored
 
-Method = Literal["default", "two-level", "voting"]
 Progress = Callable[[float], None]  # is told each share of the work as it is done
 
 _NONSENSE = 0.05  # made-up sentences for each held-out one, to teach the confidence to refuse
@@ -94,7 +94,7 @@ class Training:
             )
         generated = len(self.source.sentences) if self.source else 0
         self.plan = plan_for(len(self.real), generated, self.seed)
-        self.guards = learn_guards([x.record for x in self.real] + self._generated(), self.code)
+        self.guards = learn_guards([x.record for x in self.real] + self._generated, self.code)
         prior = c.prior_weights(with_grammar=bool(self.source) and self.method != "voting")
         signals, right = [], []
         learners = self._learners(lambda done: self.progress(share * done))
@@ -114,6 +114,7 @@ class Training:
         if count:
             warnings.warn(f"{count} of the training sentences {what}", SluWarning, stacklevel=2)
 
+    @functools.cached_property
     def _generated(self) -> list[Record]:
         """The grammar's samples with their final frames."""
         if not (self.source and self.grammar and self.compiled):
@@ -138,7 +139,7 @@ class Training:
         if self.method == "default":
             yield from Trainer(data, plan, computed).models(advance)
             return
-        records = [x.record for x in self.real] + self._generated()[: len(generated)]
+        records = [x.record for x in self.real] + self._generated[: len(generated)]
         for fold in [*plan.held_out, FOLDS]:
             repeats = _repeats(plan, fold)
             if self.method == "voting":

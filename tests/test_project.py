@@ -17,7 +17,7 @@ from nbclient import NotebookClient
 LAYERS = [
     "fst",
     "slu.errors slu.files slu.frames slu.text slu.tokens slu.tape slu.languages slu.records "
-    "slu.acts slu.spelling slu.display slu.log",
+    "slu.acts slu.spelling slu.display slu.log slu.options",
     "slu.grammar",
     "slu.corpus",
     "slu.learning",

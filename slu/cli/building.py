@@ -10,13 +10,13 @@ from typer import Argument, Exit, Option
 
 from slu.cli import common as c
 from slu.errors import DataError, GrammarError
+from slu.options import Method
 
 if TYPE_CHECKING:
     from slu.authoring import Grammar
     from slu.frames import Record
     from slu.model import Model
 
-Method = Literal["default", "two-level", "voting"]
 _SHOWN = 3  # findings that compile and train print
 
 

@@ -33,7 +33,6 @@ ListsOption = Annotated[Path | None, Option("--lists", help="A JSON file of run-
 FormatOption = Annotated[
     str | None, Option("--format", help="jsonl, conll, rasa, snips, top or csv.")
 ]
-THRESHOLD = 0.5
 
 
 def _printable(text: str) -> str:

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 
 from slu.cli import common as c
 from slu.errors import DataError
+from slu.options import DEFAULT_THRESHOLD
 
 
 def decode(
@@ -21,7 +22,7 @@ def decode(
             help="A sentence a line, or records in .jsonl; else standard input.",
         ),
     ] = None,
-    min_confidence: c.Threshold = c.THRESHOLD,
+    min_confidence: c.Threshold = DEFAULT_THRESHOLD,
     n_best: Annotated[int, Option(min=1, max=100, help="Readings to give, as alternatives.")] = 1,
     context: c.ContextOption = None,
     lists: c.ListsOption = None,

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 from slu.cli import common as c
-from slu.cli.building import Method
 from slu.errors import DataError
+from slu.options import DEFAULT_THRESHOLD, Method
 
 Labelled = Annotated[Path, Argument(metavar="FILE", help="Labelled sentences, in any format.")]
 AsJson = Annotated[bool, Option("--json", help="Write JSON.")]
@@ -37,7 +37,7 @@ def evaluate(
     paths: Annotated[
         list[Path], Argument(metavar="MODEL FILE", help="With --folds: FILE, or GRAMMAR FILE.")
     ],
-    min_confidence: c.Threshold = c.THRESHOLD,
+    min_confidence: c.Threshold = DEFAULT_THRESHOLD,
     format: Annotated[
         Literal["text", "json", "html"] | None, Option(help="Else told by the output's ending.")
     ] = None,
@@ -104,7 +104,7 @@ def diff(
     file: Annotated[
         Path, Argument(metavar="FILE", help="Labelled sentences, or plain ones in .txt.")
     ],
-    min_confidence: c.Threshold = c.THRESHOLD,
+    min_confidence: c.Threshold = DEFAULT_THRESHOLD,
     lists: c.ListsOption = None,
 ) -> None:
     """Show what a new model fixed and broke. Exits with 1 if it broke anything."""

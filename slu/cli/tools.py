@@ -8,6 +8,7 @@ from typer import Argument, Option
 import slu
 from slu.cli import common as c
 from slu.errors import DataError
+from slu.options import DEFAULT_THRESHOLD
 
 
 def new(
@@ -124,7 +125,7 @@ def serve(
     host: Annotated[str, Option(help="There is no authentication; keep it private.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="For HTTP.")] = 8000,
     wyoming_port: Annotated[int | None, Option(min=0, max=65535, help="Speak Wyoming too.")] = None,
-    min_confidence: c.Threshold = c.THRESHOLD,
+    min_confidence: c.Threshold = DEFAULT_THRESHOLD,
     lists: c.ListsOption = None,
     log: Annotated[Path | None, Option(help="Append refused and doubtful sentences to it.")] = None,
 ) -> None:

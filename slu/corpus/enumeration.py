@@ -26,9 +26,8 @@ class Enumerator:
 
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
-        calls = [item for item in compiler.grammar.walk() if isinstance(item, s.Call)]
-        self.has_text = any(isinstance(call, s.FreeText) for call in calls)
-        self.lists = {x.name: [Entry(x.name)] for x in calls if isinstance(x, s.RunTimeList)}
+        self.has_text = any(isinstance(item, s.FreeText) for item in compiler.grammar.walk())
+        self.lists = compiler.grammar.placeholders()
 
     @functools.cached_property
     def _acceptor(self) -> Machine | None:

@@ -10,10 +10,10 @@ from slu import tokens as tk
 from slu.corpus.formats import Data, labelled_records
 from slu.errors import DataError
 from slu.frames import Frame, Record, Result, comparable, meaning
-from slu.learning.confidence import DEFAULT_THRESHOLD
 from slu.learning.items import flatten
 from slu.learning.labelling import label
 from slu.model import Model
+from slu.options import DEFAULT_THRESHOLD
 from slu.records import hull
 
 BINS = 10

@@ -144,7 +144,7 @@ def _twice_read(letters: _Letters, limit: int) -> Iterator[str | None]:
 def findings(compiler: Compiler, matcher: Matcher, quick: bool) -> list[Finding]:
     """The automaton proposes each example, and the matcher confirms it."""
     grammar, limit = compiler.grammar, QUICK_PAIRS if quick else MAX_PAIRS
-    lists = {x.name: [Entry(x.name)] for x in grammar.walk() if isinstance(x, s.RunTimeList)}
+    lists = grammar.placeholders()
     letters, matcher = _Letters(compiler, lists), matcher.with_lists(lists)
     frameless, twice = list[str](), dict[str, str]()
     for text in _frameless(letters, limit):

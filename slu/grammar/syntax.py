@@ -180,6 +180,10 @@ class Grammar:
                 return (self.rules[name].body,)
         return ()
 
+    def placeholders(self) -> dict[str, list[Entry]]:
+        """Each run-time list with one entry, its own name."""
+        return {x.name: [Entry(x.name)] for x in self.walk() if isinstance(x, RunTimeList)}
+
     def walk(self, root: Node | None = None) -> Iterator[Node]:
         """Each node that the sentences use, once, parents first."""
         seen, stack = set(), [root or self.start]

@@ -15,7 +15,6 @@ LENGTH = 9
 MISSING, FOREIGN, STRANGE, LOOSE, UNSEEN, NEW_VALUE, FREE_TEXT = range(10, 17)
 SIGNALS = 17
 
-DEFAULT_THRESHOLD = 0.5
 HIGHEST = 0.999  # only an exact match or a correction is certain
 _PULL = 2.0  # towards the prior weights
 

@@ -18,6 +18,7 @@ from slu.offscript.hearing import Heard
 from slu.offscript.mentions import marks_of
 from slu.offscript.repairing import AMBIGUOUS
 from slu.offscript.snapping import snap
+from slu.options import DEFAULT_THRESHOLD
 from slu.tape import Extras, Kind, Symbol, build_frames
 
 MAX_SCOPES = 3  # that the learned model is asked for, one after another
@@ -52,10 +53,7 @@ class Guesser:
         found = [self.judged(judge, best)[0]]
         rivals = reader.rivals(text, request, best) if everything else []
         while path and len(found) < MAX_SCOPES and not judge.vocabulary.script.is_calibrated:
-            if (
-                found[-1].confidence >= c.DEFAULT_THRESHOLD
-                and path.signals[c.SCOPE_MARGIN] > _CLOSE
-            ):
+            if found[-1].confidence >= DEFAULT_THRESHOLD and path.signals[c.SCOPE_MARGIN] > _CLOSE:
                 break
             request = reader.without(request, reader.openers(path))
             if (path := reader.path(text, request)) and (

@@ -5,7 +5,7 @@ import copy
 from msgspec.structs import replace
 
 from fst.network import Network
-from slu.frames import Context, Frame, Result, refusal
+from slu.frames import Context, Result, refusal
 from slu.grammar.matcher import Matcher
 from slu.learning import confidence as c
 from slu.learning.reader import NO_READING, PathReader
@@ -17,7 +17,7 @@ from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import find_mentions
 from slu.offscript.repairing import doubt_in_text, repaired
 from slu.offscript.script import Script
-from slu.records import nested_slots
+from slu.records import frame_types, nested_slots
 
 SURE = 0.85  # the confidence from which no other reading is looked for
 _WITH_TEXT = 0.85  # what is left of the confidence where free text may have swallowed a mistake
@@ -63,21 +63,21 @@ class OffScript:
         if obstacle := self._obstacle(heard):
             found = [x for x in [self._with_text(heard, context)] if x]
             if thorough and (everything or not found):
-                guesses = self._learned(self.judge(text, context), everything)
+                respellings = list(e.respellings(heard, self.vocabulary))
+                guesses = self._learned(self._judge(heard, respellings, context), everything)
                 found += [replace(x, confidence=0.0, reason=obstacle) for x in guesses]
         else:
             found = self._unobstructed(heard, context, everything)
         for result in found if self.script.exact_only else ():
-            inner = (slot.value for _, slot in nested_slots(result.frames))
-            types = {x.type for x in [*result.frames, *inner] if isinstance(x, Frame)}
-            for name in sorted(types.intersection(self.script.exact_only)):
+            for name in sorted(set(frame_types(result.frames)) & set(self.script.exact_only)):
                 result.frames, result.confidence = [], 0.0
                 result.reason = f"{name} must be said exactly as the grammar has it"
         return sorted(found, key=lambda x: -x.confidence) or [refusal(text, obstacle or NO_READING)]
 
     def _unobstructed(self, heard: Heard, context: Context, everything: bool) -> list[Result]:
         """The cheap searches come first, and a sure reading ends them."""
-        result = repaired(self.matcher, self._closed(), heard, list(e.fillers(heard)), context)
+        closed = self._closed()
+        result = repaired(self.matcher, closed, heard, list(e.fillers(heard)), context)
         if result and not everything:
             return [result]
         vocabulary, respellings = self.vocabulary, list(e.respellings(heard, self.vocabulary))
@@ -86,7 +86,7 @@ class OffScript:
         if not self.script.is_calibrated:  # else the learned model judges these better
             edits += respellings
             edits += e.strangers(heard, judge.mentioned) if self.script.is_lenient else ()
-        result = result or repaired(self.matcher, self._closed(), heard, edits, context)
+        result = result or repaired(self.matcher, closed, heard, edits, context)
         if self._text_calls and not result:
             result = self._with_text(heard, context)
         if result and result.confidence >= SURE and not everything:

@@ -1,0 +1,6 @@
+"""What the command line and the library both name. It imports nothing slow, so help is quick."""
+
+from typing import Literal
+
+DEFAULT_THRESHOLD = 0.5  # the confidence below which a reading is refused
+Method = Literal["default", "two-level", "voting"]
