@@ -8,10 +8,10 @@ import numpy as np
 import slu
 from benchmarks.common import best_times, corpus, percent, table, timed, warm_up
 from benchmarks.crf import Recipe
-from slu import storage
-from slu.frames import meaning
+from slu.frames.frame import meaning
 from slu.learning.reader import PathReader
-from slu.text import encode_all
+from slu.storage import model_file
+from slu.text.normalization import encode_all
 
 CORPORA = ("atis", "snips", "spanish", "top-reminder", "top-weather", "top-navigation")
 ONE_TAGGER = ("atis", "spanish")
@@ -59,7 +59,7 @@ def _rows(data: Path, name: str) -> tuple[list[object], list[object]]:
         name, f"{ours:.1f} s", f"{theirs / ours:.1f}×", f"{len(texts) / batch[0]:,.0f}/s",
         f"{batch[1] / batch[0]:.1f}×", f"{1e6 * single[0] / len(few):.0f} µs",
         f"{single[1] / single[0]:.0f}×", f"{1e6 * _slowest(model, texts):.0f} µs",
-        f"{len(storage.to_bytes(model.stored)) / 1e6:.1f} MB",
+        f"{len(model_file.to_bytes(model.stored)) / 1e6:.1f} MB",
     ]  # fmt: skip
     return quality, speed
 

@@ -14,7 +14,7 @@ import slu
 from benchmarks.common import best_times, table, timed, warm_up
 from benchmarks.peer_hassil import race
 from slu.corpus.sampling import made_up_word
-from slu.frames import meaning
+from slu.frames.frame import meaning
 
 
 def _language(folder: Path) -> list[object]:

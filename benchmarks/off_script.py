@@ -12,7 +12,7 @@ from msgspec.structs import replace
 import slu
 from benchmarks.common import HERE, percent, table, timed, warm_up
 from benchmarks.peer_hassil import race
-from slu.frames import meaning
+from slu.frames.frame import meaning
 
 WRITTEN_FROM = 174  # dev sentences of PIZZA; the rest are for scoring
 

@@ -9,7 +9,7 @@ import hassil
 
 import slu
 from benchmarks.common import best_times
-from slu.records import as_entries
+from slu.frames.records import as_entries
 
 
 def _lists(record: slu.Record) -> dict[str, hassil.TextSlotList]:

@@ -16,8 +16,8 @@ from scipy.signal import resample_poly
 
 import slu
 from benchmarks.common import percent, table
-from slu.exports import speakable, spoken, to_arpa, to_jsgf
-from slu.frames import meaning
+from slu.frames.frame import meaning
+from slu.speech.exports import speakable, spoken, to_arpa, to_jsgf
 
 SENTENCES, N_BEST = 200, 20
 ACOUSTIC_SCALE = 1024 / 20  # PocketSphinx shifts its scores by 10 bits, and weighs them by 1/20

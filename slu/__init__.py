@@ -12,11 +12,11 @@ from slu.errors import DataError, GrammarError, ModelError, SluError, SluWarning
 if TYPE_CHECKING:
     from slu.authoring import Grammar, compile, train
     from slu.corpus.formats import read_records, write_records
+    from slu.evaluation.explanation import explain
     from slu.evaluation.scores import evaluate
-    from slu.explanation import explain
-    from slu.frames import Entry, Frame, Record, Result, Slot
+    from slu.frames.frame import Entry, Frame, Record, Result, Slot
     from slu.model import Model, load
-    from slu.speech import parse_hypotheses, parse_lattice
+    from slu.speech.hypotheses import parse_hypotheses, parse_lattice
 
 __all__ = [
     "DataError", "Entry", "Frame", "Grammar", "GrammarError", "Model", "ModelError", "Record",
@@ -28,10 +28,10 @@ _HOMES = {
     "authoring": ("Grammar", "compile", "train"),
     "corpus.formats": ("read_records", "write_records"),
     "evaluation.scores": ("evaluate",),
-    "explanation": ("explain",),
-    "frames": ("Entry", "Frame", "Record", "Result", "Slot"),
+    "evaluation.explanation": ("explain",),
+    "frames.frame": ("Entry", "Frame", "Record", "Result", "Slot"),
     "model": ("Model", "load"),
-    "speech": ("parse_hypotheses", "parse_lattice"),
+    "speech.hypotheses": ("parse_hypotheses", "parse_lattice"),
 }
 
 

@@ -11,25 +11,25 @@ from slu.corpus.formats import Data, labelled_records
 from slu.corpus.sampling import samples
 from slu.errors import DataError
 from slu.files import PathLike
-from slu.frames import Record
+from slu.frames.frame import Record
 from slu.grammar import syntax
 from slu.grammar.checking import Finding, findings
 from slu.grammar.compiler import Compiler
-from slu.grammar.reading import parse_grammar, read_grammar
+from slu.grammar.notations.reading import parse_grammar, read_grammar
 from slu.learning.two_level.symbols import UnitKind
 from slu.learning.two_level.tagger import Tagger, read_tagged
-from slu.learning.two_level.training import Settings
+from slu.learning.two_level.training import TwoLevelOptions
 from slu.model import Model
 from slu.options import Method
-from slu.storage import Stored
-from slu.training import Progress, Training
+from slu.storage.model_file import Stored
+from slu.training.trainer import Progress, Training
 
 
 class Grammar:
     """A checked grammar, from a file in any notation that we read."""
 
-    def __init__(self, source: "PathLike | syntax.Grammar") -> None:
-        self.tree = source if isinstance(source, syntax.Grammar) else read_grammar(source)
+    def __init__(self, source: "PathLike | syntax.SyntaxTree") -> None:
+        self.tree = source if isinstance(source, syntax.SyntaxTree) else read_grammar(source)
         self.compiler = Compiler(self.tree)
 
     @classmethod
@@ -100,8 +100,10 @@ def train(
     for value, kind in ((method, Method), (units, UnitKind), (smoothing, Smoothing)):
         if value not in get_args(kind):
             raise DataError(f"{value!r} is not one of {', '.join(get_args(kind))}")
-    settings = Settings(units, Tagger(read_tagged(tags)) if tags else None, lexicalize, smoothing)
-    if method != "two-level" and settings != Settings():
+    settings = TwoLevelOptions(
+        units, Tagger(read_tagged(tags)) if tags else None, lexicalize, smoothing
+    )
+    if method != "two-level" and settings != TwoLevelOptions():
         raise DataError("units, tags, lexicalize and smoothing are for --method two-level")
     records = labelled_records(data)
     if grammar is None and not records:

@@ -12,19 +12,18 @@ import pynini
 from fst.building import pack, symbol_table, unpack
 from fst.drawing import MAX_STATES, picture
 from fst.packed import Machine, from_rows
-from slu import text as t
 from slu.authoring import Grammar
 from slu.errors import ModelError, SluError
-from slu.explanation import sentence_trellis
+from slu.evaluation.explanation import sentence_trellis
 from slu.files import PathLike, write_text, writing
-from slu.frames import Context, show
-from slu.grammar import labels as lb
-from slu.grammar import syntax as s
+from slu.frames.frame import Context, show
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import alphabet, syntax
 from slu.grammar.compiler import describe
 from slu.learning.reader import PathReader
 from slu.learning.two_level.model import TwoLevelModel
 from slu.model import Model
-from slu.tape import Kind, Symbol
+from slu.text import normalization
 
 _NO_GRAPHVIZ = (
     "drawing needs Graphviz: apt install graphviz, brew install graphviz or conda install graphviz"
@@ -112,17 +111,19 @@ def grammar_fst(grammar: Grammar, rule: str = "start", expand: bool = False) -> 
     name = name if name in grammar.tree.rules else f"<{name}>"
     if name not in grammar.tree.rules:
         raise SluError(_unknown("rule", rule, list(grammar.tree.rules)))
-    root = s.Reference(name, grammar.tree.rules[name].place)
+    root = syntax.Reference(name, grammar.tree.rules[name].place)
     acceptor = pack(compiler.expanded({}, root) if expand else compiler.sentences(root))
     labels = acceptor.ilabel
-    is_symbol = (labels >= lb.SYMBOL) & (labels < lb.CALL)
-    costs = [lb.SYMBOL + at for at, x in enumerate(compiler.symbols) if x.kind is Kind.COST]
-    codes = lb.printed_codes(labels)
+    is_symbol = (labels >= alphabet.SYMBOL) & (labels < alphabet.CALL)
+    costs = [alphabet.SYMBOL + at for at, x in enumerate(compiler.symbols) if x.kind is Kind.COST]
+    codes = alphabet.printed_codes(labels)
     machine = acceptor._replace(
-        ilabel=np.where(labels >= lb.CALL, labels - lb.CALL + 0x110000, codes).astype(np.int32),
-        olabel=np.where(is_symbol & ~np.isin(labels, costs), labels - lb.SYMBOL + 1, 0).astype(
+        ilabel=np.where(labels >= alphabet.CALL, labels - alphabet.CALL + 0x110000, codes).astype(
             np.int32
         ),
+        olabel=np.where(
+            is_symbol & ~np.isin(labels, costs), labels - alphabet.SYMBOL + 1, 0
+        ).astype(np.int32),
     )
     machine = pack(unpack(machine).rmepsilon())
 
@@ -216,7 +217,7 @@ def sentence_lattice(model: Model, text: str, context: Context | None = None) ->
     for move in found.moves:
         numbers.setdefault(move.target, len(numbers))
     final = [reader.model.machine.final[state] if at == end[0] else np.inf for at, state in numbers]
-    words = ["", *(text[word.start : word.end] for word in t.words(text))]
+    words = ["", *(text[word.start : word.end] for word in normalization.words(text))]
     rows = [
         (numbers[x.source], x.target[0] * bool(x.ilabel), x.olabel, numbers[x.target], x.cost)
         for x in found.moves

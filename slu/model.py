@@ -4,24 +4,24 @@ import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from slu import storage
-from slu import text as t
-from slu import tokens as tk
-from slu.acts import act_costs
 from slu.errors import DataError
 from slu.files import PathLike, read_bytes, writing
-from slu.frames import Context, Entry, Lists, Record, Result, refusal
+from slu.frames.acts import act_costs
+from slu.frames.frame import Context, Entry, Lists, Record, Result, refusal
+from slu.frames.records import as_entries, as_record
 from slu.grammar.matcher import Matcher, same_frames
 from slu.learning.memory import Memory
 from slu.learning.reader import PathReader
-from slu.learning.voting import VotingModel, VotingReader
-from slu.log import Log
+from slu.learning.voting.classifier import VotingModel, VotingReader
 from slu.offscript.interpreter import OffScript
 from slu.options import DEFAULT_THRESHOLD
-from slu.records import as_entries, as_record
+from slu.storage import model_file
+from slu.storage.log import Log
+from slu.text import tokenizer
+from slu.text.normalization import MAX_LENGTH, has_words
 
 MAX_N_BEST = 100
-TOO_LONG = f"the sentence has more than {t.MAX_LENGTH} characters"
+TOO_LONG = f"the sentence has more than {MAX_LENGTH} characters"
 _ACT_READINGS = 8  # exact readings among which a predicted act chooses
 _NO_CONTEXT: Context = {}
 
@@ -31,7 +31,7 @@ Sentence = str | Record | Mapping[str, Any]
 class Model:
     """It never changes, so threads may share it. It can be pickled for worker processes."""
 
-    def __init__(self, stored: storage.Stored) -> None:
+    def __init__(self, stored: model_file.Stored) -> None:
         self.stored = stored
         self.matcher = Matcher(stored.grammar) if stored.grammar else None
         self.memory = Memory(stored.memory) if stored.memory else None
@@ -54,12 +54,12 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its run-time lists. A failure leaves an old file whole."""
-        data = storage.to_bytes(self.stored)
+        data = model_file.to_bytes(self.stored)
         with writing(path) as stream:
             stream.write(data)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (storage.to_bytes(self.stored), self.lists, self.log)
+        return _restored, (model_file.to_bytes(self.stored), self.lists, self.log)
 
     def with_lists(self, lists: Lists) -> "Model":
         """A cheap, independent view in which these lists replace those of the same names."""
@@ -160,7 +160,7 @@ class Model:
     def _by_grammar(
         self, matcher: Matcher, text: str, context: Context, threshold: float, n_best: int
     ) -> Result:
-        if len(text) > t.MAX_LENGTH:
+        if len(text) > MAX_LENGTH:
             return refusal(text, TOO_LONG)
         has_act = "act" in context
         found, why = matcher.match(text, context, max(n_best, _ACT_READINGS) if has_act else n_best)
@@ -173,10 +173,12 @@ class Model:
             exact[0].alternatives = exact[1:n_best] or None
             return exact[0]
         if self.memory:
-            result = self.memory.recall(tk.sentence_keys([text])[0], text, context, self.lists)
+            result = self.memory.recall(
+                tokenizer.sentence_keys([text])[0], text, context, self.lists
+            )
             if result:
                 return result
-        if not self.off_script or not t.has_words(text):
+        if not self.off_script or not has_words(text):
             return matcher.refuse(text, why)
         result = _decided(
             self.off_script.readings(text, context, n_best > 1 or threshold == 0, n_best > 1),
@@ -192,7 +194,7 @@ def _decided(readings: list[Result], threshold: float, n_best: int) -> Result:
     """The first reading or, if it is not sure enough, a refusal; with the rest as alternatives."""
     best = readings[0]
     if not best.frames:
-        best.reason = TOO_LONG if len(best.text) > t.MAX_LENGTH else best.reason or "no frame fits"
+        best.reason = TOO_LONG if len(best.text) > MAX_LENGTH else best.reason or "no frame fits"
         return best if best.source == "corrected" else refusal(best.text, best.reason)
     if best.confidence < threshold:
         reason = best.reason or f"the best reading has a confidence of only {best.confidence:.2f}"
@@ -209,13 +211,13 @@ def _decided(readings: list[Result], threshold: float, n_best: int) -> Result:
 
 
 def _restored(data: bytes, lists: Lists, log: Log | None) -> Model:
-    model = Model(storage.from_bytes(data, "a pickled model")).with_lists(lists)
+    model = Model(model_file.from_bytes(data, "a pickled model")).with_lists(lists)
     model.log = log
     return model
 
 
 def load(path: PathLike) -> Model:
     """Open a model file. This does not need pynini."""
-    stored = storage.from_bytes(read_bytes(path), str(path))
-    with storage.blaming(str(path)):
+    stored = model_file.from_bytes(read_bytes(path), str(path))
+    with model_file.blaming(str(path)):
         return Model(stored)

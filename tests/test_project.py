@@ -16,15 +16,13 @@ from nbclient import NotebookClient
 # A module imports only from its own layer and from those before it.
 LAYERS = [
     "fst",
-    "slu.errors slu.files slu.frames slu.text slu.tokens slu.tape slu.languages slu.records "
-    "slu.acts slu.spelling slu.display slu.log slu.options",
+    "slu.errors slu.files slu.options slu.text slu.frames",
     "slu.grammar",
     "slu.corpus",
     "slu.learning",
     "slu.offscript",
     "slu.storage slu.model",
-    "slu.examples slu.training slu.authoring slu.evaluation slu.explanation slu.speech "
-    "slu.utterances slu.exports slu.machines",
+    "slu.training slu.authoring slu.evaluation slu.speech slu.machines",
     "slu.server",
     "slu.cli slu.__main__",
 ]

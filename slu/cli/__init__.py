@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from slu.cli import building, decoding, judging, tools
+from slu.cli import building, decoding, evaluating, tools
 from slu.cli.common import warn
 from slu.errors import SluError, SluWarning, needing_packages
 
@@ -28,10 +28,10 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "corpus": building.corpus,
     "train": building.train,
     "decode": decoding.decode,
-    "explain": judging.explain,
-    "eval": judging.evaluate,
-    "review": judging.review,
-    "diff": judging.diff,
+    "explain": evaluating.explain,
+    "eval": evaluating.evaluate,
+    "review": evaluating.review,
+    "diff": evaluating.diff,
     "convert": tools.convert,
     "export": tools.export,
     "draw": tools.draw,

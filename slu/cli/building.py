@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from slu.cli import common as c
+from slu.cli import common
 from slu.errors import DataError, GrammarError
 from slu.options import Method
 
 if TYPE_CHECKING:
     from slu.authoring import Grammar
-    from slu.frames import Record
+    from slu.frames.frame import Record
     from slu.model import Model
 
 _SHOWN = 3  # findings that compile and train print
 
 
 def check(
-    grammar: c.GrammarFile,
+    grammar: common.GrammarFile,
     strict: Annotated[bool, Option("--strict", help="Exit with 1 if anything is found.")] = False,
 ) -> None:
     """Find unused rules, patterns with no frame, and sentences with two readings."""
-    found = c.open_grammar(grammar).check()
-    c.say("\n".join(map(str, found)) or f"{grammar}: nothing to report")
+    found = common.open_grammar(grammar).check()
+    common.say("\n".join(map(str, found)) or f"{grammar}: nothing to report")
     raise Exit(int(strict and bool(found)))
 
 
@@ -35,23 +35,23 @@ def _finish(model: "Model", output: Path, grammar: "Grammar | None") -> None:
     with contextlib.suppress(GrammarError):  # one that is too large to check at a glance
         found = grammar.check(quick=True) if grammar else []
         for finding in found[:_SHOWN]:
-            c.warn(f"warning: {finding}")
+            common.warn(f"warning: {finding}")
         if len(found) > _SHOWN:
-            c.warn("warning: slu check shows more")
-    c.warn(f"wrote {output}")
+            common.warn("warning: slu check shows more")
+    common.warn(f"wrote {output}")
 
 
-def compile_(grammar: c.GrammarFile, output: c.Output) -> None:
+def compile_(grammar: common.GrammarFile, output: common.Output) -> None:
     """Make a model that matches the grammar's sentences exactly."""
-    c.spare(output, grammar)
-    with c.progress_bar("compiling", None):
-        source = c.open_grammar(grammar)
+    common.spare(output, grammar)
+    with common.progress_bar("compiling", None):
+        source = common.open_grammar(grammar)
         model = source.model
     _finish(model, output, source)
 
 
 def corpus(
-    grammar: c.GrammarFile,
+    grammar: common.GrammarFile,
     count: Annotated[
         bool, Option("--count", help="Print the number of distinct sentences.")
     ] = False,
@@ -62,22 +62,22 @@ def corpus(
     at_most: Annotated[
         int | None, Option(min=1, metavar="N", help="Sample N if there are more.")
     ] = None,
-    format: c.FormatOption = None,
-    output: c.OptionalOutput = None,
+    format: common.FormatOption = None,
+    output: common.OptionalOutput = None,
 ) -> None:
     """Write the grammar's sentences with their frames."""
     if count and sample is not None:
         raise DataError("give --count or --sample, not both")
-    c.spare(output, grammar)
-    source = c.open_grammar(grammar)
+    common.spare(output, grammar)
+    source = common.open_grammar(grammar)
     from slu.corpus.formats import format_of, formatted
 
     name = format_of(output, format)
     total = source.count() if sample is None else sample
     if count:
-        c.emit([f"{'infinite' if total is None else total}\n"], output)
+        common.emit([f"{'infinite' if total is None else total}\n"], output)
         if total is None:
-            c.warn(
+            common.warn(
                 "free text or repetition gives it sentences without end; take some with --sample N"
             )
         return
@@ -85,11 +85,11 @@ def corpus(
         total = sample = at_most
     records = source.sentences() if sample is None else source.sample(sample, seed)
     is_hidden = output or not sys.stdout.isatty()
-    c.emit(formatted(_with_bar(records, total) if is_hidden else records, name), output)
+    common.emit(formatted(_with_bar(records, total) if is_hidden else records, name), output)
 
 
 def _with_bar(records: "Iterator[Record]", total: int | None) -> "Iterator[Record]":
-    with c.progress_bar("writing", total) as advance:
+    with common.progress_bar("writing", total) as advance:
         for number, record in enumerate(records, 1):
             yield record
             if not number % 1000:
@@ -97,8 +97,8 @@ def _with_bar(records: "Iterator[Record]", total: int | None) -> "Iterator[Recor
 
 
 def train(
-    output: c.Output,
-    grammar: Annotated[Path | None, Argument(metavar="[GRAMMAR]", help=c.GRAMMAR_HELP)] = None,
+    output: common.Output,
+    grammar: Annotated[Path | None, Argument(metavar="[GRAMMAR]", help=common.GRAMMAR_HELP)] = None,
     data: Annotated[list[Path] | None, Option(help="Labelled sentences; may be repeated.")] = None,
     method: Method = "default",
     language: Annotated[str | None, Option(help="Of the data, if there is no grammar.")] = None,
@@ -111,12 +111,12 @@ def train(
     smoothing: Annotated[Literal["witten-bell", "katz"], Option(help="Two-level.")] = "witten-bell",
 ) -> None:
     """Learn a model from a grammar, from labelled sentences, or from both."""
-    c.spare(output, grammar, tags, *data or ())
-    c.start_kernels()
+    common.spare(output, grammar, tags, *data or ())
+    common.start_kernels()
     from slu import authoring
 
-    with c.progress_bar("training") as advance:
-        source = c.open_grammar(grammar) if grammar else None
+    with common.progress_bar("training") as advance:
+        source = common.open_grammar(grammar) if grammar else None
         model = authoring.train(
             source, data or (), method=method, language=language, seed=seed, units=units, tags=tags,
             lexicalize=lexicalize, smoothing=smoothing, progress=advance,

@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from slu.cli import common as c
+from slu.cli import common
 from slu.errors import DataError
 from slu.options import DEFAULT_THRESHOLD
 
 
 def decode(
-    model: c.ModelFile,
+    model: common.ModelFile,
     files: Annotated[
         list[Path] | None,
         Argument(
@@ -22,10 +22,10 @@ def decode(
             help="A sentence a line, or records in .jsonl; else standard input.",
         ),
     ] = None,
-    min_confidence: c.Threshold = DEFAULT_THRESHOLD,
+    min_confidence: common.Threshold = DEFAULT_THRESHOLD,
     n_best: Annotated[int, Option(min=1, max=100, help="Readings to give, as alternatives.")] = 1,
-    context: c.ContextOption = None,
-    lists: c.ListsOption = None,
+    context: common.ContextOption = None,
+    lists: common.ListsOption = None,
     log: Annotated[Path | None, Option(help="Append refused and doubtful sentences to it.")] = None,
     records: Annotated[bool, Option("--records", help="Read records, whatever the name.")] = False,
     format: Annotated[
@@ -35,8 +35,8 @@ def decode(
     workers: Annotated[int, Option(min=1, max=256, help="Processes that decode.")] = 1,
 ) -> None:
     """Turn sentences into frames: one record for each line."""
-    c.spare(log, model, lists, *files or ())
-    loaded = c.open_model(model, lists).with_log(log)
+    common.spare(log, model, lists, *files or ())
+    loaded = common.open_model(model, lists).with_log(log)
     from slu.cli import streaming
 
     def work() -> Iterator[streaming.Block]:
@@ -57,20 +57,20 @@ def decode(
     def deliver(output: str | bytes, errors: list[str]) -> None:
         nonlocal bad
         if isinstance(output, str):
-            c.say(output)
+            common.say(output)
         else:
             sys.stdout.buffer.write(output)
             sys.stdout.buffer.flush()
         for error in errors[: max(0, 10 - bad)]:
-            c.warn(f"error: {error}")
+            common.warn(f"error: {error}")
         bad += len(errors)
 
     style = format or ("tree" if sys.stdout.isatty() else "json")
     if not files and sys.stdin.isatty():
-        c.warn("type a sentence on each line, and Ctrl-D to end")
+        common.warn("type a sentence on each line, and Ctrl-D to end")
     gc.freeze()  # collections then pass over the model and the libraries
-    job = streaming.Job(loaded, c.json_object(context), min_confidence, n_best, style)
+    job = streaming.Job(loaded, common.json_object(context), min_confidence, n_best, style)
     streaming.run(job, work(), workers, deliver)
     if bad > 10:
-        c.warn(f"error: {bad:,} lines in all could not be read")
+        common.warn(f"error: {bad:,} lines in all could not be read")
     raise Exit(2 if bad else 0)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from slu import text as t
 from slu.cli.common import say
 from slu.corpus.flat import UnfitError
 from slu.corpus.formats import format_of, read_records, read_sentences
 from slu.corpus.inline import parse_inline, write_inline
 from slu.errors import DataError
 from slu.files import append
-from slu.frames import Record, Result, meaning, show, show_frames
+from slu.frames.frame import Record, Result, meaning, show, show_frames
 from slu.model import Model
+from slu.text.normalization import folded, has_words
 
 _READINGS = 4
 _KEYS = "a accept, a number to pick, f fix, o out of scope, s skip, q quit"
@@ -23,7 +23,7 @@ _FIX = "write the frames into the sentence: @type(some ^slot(words -> value) ^fi
 
 
 def _key(record: Record) -> tuple[str, str]:
-    return t.folded(record.text), show(record.context or {})
+    return folded(record.text), show(record.context or {})
 
 
 def most_useful(model: Model, logged: list[Record], done: list[Record]) -> list[tuple[Record, int]]:
@@ -33,7 +33,7 @@ def most_useful(model: Model, logged: list[Record], done: list[Record]) -> list[
     """
     counts, known = Counter(map(_key, logged)), set(map(_key, done))
     records = list(
-        {_key(x): x for x in logged if _key(x) not in known and t.has_words(x.text)}.values()
+        {_key(x): x for x in logged if _key(x) not in known and has_words(x.text)}.values()
     )
     scored = [
         (
@@ -64,7 +64,7 @@ def _fixed(record: Record, line: str) -> Record:
     written = parse_inline(line, "that")
     if not written.frames:
         raise DataError(f"that has no frame; {_FIX}")
-    if written.text and t.folded(written.text) != t.folded(record.text):
+    if written.text and folded(written.text) != folded(record.text):
         raise DataError(f'that has the words "{written.text}", which are not the sentence\'s')
     return replace(record, text=written.text or record.text, frames=written.frames)
 

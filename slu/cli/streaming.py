@@ -9,13 +9,13 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
-from slu.display import as_text
 from slu.errors import DataError
-from slu.frames import Context, Result
-from slu.learning.items import slot_value_form
+from slu.frames.display import as_text
+from slu.frames.frame import Context, Result
+from slu.frames.records import decode_json
+from slu.learning.voting.items import slot_value_form
 from slu.model import Model
-from slu.records import decode_json
-from slu.utterances import BAD_INPUT, Utterance, answer_all, failure
+from slu.speech.utterances import BAD_INPUT, Utterance, answer_all, failure
 
 MAX_LINE = 2**25  # characters; a record may carry long lists
 _BLOCK = 2**16

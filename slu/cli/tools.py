@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import slu
-from slu.cli import common as c
+from slu.cli import common
 from slu.errors import DataError
 from slu.options import DEFAULT_THRESHOLD
 
@@ -29,8 +29,8 @@ def new(
         raise DataError(f"{taken}: it exists already; choose another name")
     for target, original in files.items():
         write_text(target, read_text(original))
-    c.say(f"wrote {', '.join(map(str, files))}\nnext: slu train {stem}.slu -o {stem}.model")
-    c.say(
+    common.say(f"wrote {', '.join(map(str, files))}\nnext: slu train {stem}.slu -o {stem}.model")
+    common.say(
         f"      slu decode {stem}.model"
         + f"\n      slu eval {stem}.model {stem}.jsonl" * (Path(f"{stem}.jsonl") in files)
     )
@@ -41,8 +41,8 @@ def convert(
     target: Annotated[
         Path | None, Argument(metavar="[OUTPUT]", help="Its ending tells the format.")
     ] = None,
-    output: c.OptionalOutput = None,
-    format: c.FormatOption = None,
+    output: common.OptionalOutput = None,
+    format: common.FormatOption = None,
     source_format: Annotated[
         str | None, Option("--from", help="If FILE's ending does not tell.")
     ] = None,
@@ -50,14 +50,14 @@ def convert(
     """Write labelled sentences in another format."""
     from slu.corpus.formats import format_of, formatted, read_records
 
-    c.spare(target := target or output, source)
+    common.spare(target := target or output, source)
     name = format_of(target, format)
-    c.emit(list(formatted(read_records(source, source_format), name)), target)
+    common.emit(list(formatted(read_records(source, source_format), name)), target)
 
 
 def export(
-    grammar: c.GrammarFile,
-    output: c.OptionalOutput = None,
+    grammar: common.GrammarFile,
+    output: common.OptionalOutput = None,
     format: Annotated[
         Literal["jsgf", "arpa", "fst"] | None, Option(help="Else told by the output's ending.")
     ] = None,
@@ -71,18 +71,19 @@ def export(
     kind = format or endings.get(output.suffix.lower() if output else "")
     if kind is None or (kind == "fst" and not output):
         raise DataError(f"give -o with a name that ends in one of {', '.join(endings)}")
-    c.spare(output, grammar, *data or ())
-    source = c.open_grammar(grammar)
-    from slu import exports, machines
+    common.spare(output, grammar, *data or ())
+    source = common.open_grammar(grammar)
+    from slu import machines
     from slu.corpus.formats import read_sentences
+    from slu.speech import exports
 
     if kind == "fst" and output:
         machines.grammar_fst(source, expand=True).export(output)
     elif kind == "jsgf":
-        c.emit([exports.to_jsgf(source.tree)], output)
+        common.emit([exports.to_jsgf(source.tree)], output)
     else:
         real = [record.text for path in data or () for record in read_sentences(path)]
-        c.emit([exports.to_arpa(source.tree, real, order)], output)
+        common.emit([exports.to_arpa(source.tree, real, order)], output)
 
 
 def draw(
@@ -100,39 +101,41 @@ def draw(
     ending = output.suffix.lower() if output else ".dot"
     if ending not in (".svg", ".dot", ".gv", ".fst"):
         raise DataError(f"{output}: a drawing's name ends in .svg, .dot or .fst")
-    c.start_kernels()
+    common.start_kernels()
     from slu import machines
-    from slu.grammar.reading import is_grammar
+    from slu.grammar.notations.reading import is_grammar
 
     if is_grammar(source):
         if bigram or unit or sentence:
             raise DataError("--bigram, --unit and --sentence draw a model; train one first")
-        fst = machines.grammar_fst(c.open_grammar(source), rule)
+        fst = machines.grammar_fst(common.open_grammar(source), rule)
     elif sentence is not None:
-        fst = machines.sentence_lattice(c.open_model(source), sentence)
+        fst = machines.sentence_lattice(common.open_model(source), sentence)
     elif unit is not None:
-        fst = machines.unit_hmm(c.open_model(source), unit)
+        fst = machines.unit_hmm(common.open_model(source), unit)
     else:
-        fst = (machines.unit_bigram if bigram else machines.integrated_fst)(c.open_model(source))
+        fst = (machines.unit_bigram if bigram else machines.integrated_fst)(
+            common.open_model(source)
+        )
     if output and ending == ".fst":
         fst.export(output)
     else:
-        c.emit([(fst.svg if ending == ".svg" else fst.dot)(max_states)], output)
+        common.emit([(fst.svg if ending == ".svg" else fst.dot)(max_states)], output)
 
 
 def serve(
-    model: c.ModelFile,
+    model: common.ModelFile,
     host: Annotated[str, Option(help="There is no authentication; keep it private.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="For HTTP.")] = 8000,
     wyoming_port: Annotated[int | None, Option(min=0, max=65535, help="Speak Wyoming too.")] = None,
-    min_confidence: c.Threshold = DEFAULT_THRESHOLD,
-    lists: c.ListsOption = None,
+    min_confidence: common.Threshold = DEFAULT_THRESHOLD,
+    lists: common.ListsOption = None,
     log: Annotated[Path | None, Option(help="Append refused and doubtful sentences to it.")] = None,
 ) -> None:
     """Answer over HTTP, and take up the model file whenever it changes."""
-    c.spare(log, model, lists)
+    common.spare(log, model, lists)
     from slu.server.running import serve
     from slu.server.watching import Watched
 
-    watched = Watched(model, lambda: c.open_model(model, lists).with_log(log), c.warn)
+    watched = Watched(model, lambda: common.open_model(model, lists).with_log(log), common.warn)
     serve(watched, host, port, wyoming_port, min_confidence)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from slu.corpus.flat import Piece, UnfitError, from_pieces, to_pieces
 from slu.errors import DataError
-from slu.frames import Record
+from slu.frames.frame import Record
 
 UNTYPED = "utterance"  # the type of sentences that name no intent
 _TAG = re.compile(r"O|[BIESLU]-\S+", re.IGNORECASE)

@@ -10,9 +10,8 @@ from fst.building import minimal, pack, relabelled
 from fst.packed import Machine
 from fst.paths import all_paths, count_paths
 from slu.errors import GrammarError, Place
-from slu.frames import Entry, Record, Result
-from slu.grammar import labels as lb
-from slu.grammar import syntax as s
+from slu.frames.frame import Entry, Record, Result
+from slu.grammar import alphabet, syntax
 from slu.grammar.compiler import MAX_STATES, Compiler, letter_keys
 from slu.grammar.conditions import UnmetError
 from slu.grammar.matcher import Matcher, split
@@ -26,7 +25,7 @@ class Enumerator:
 
     def __init__(self, compiler: Compiler) -> None:
         self.compiler = compiler
-        self.has_text = any(isinstance(item, s.FreeText) for item in compiler.grammar.walk())
+        self.has_text = any(isinstance(item, syntax.FreeText) for item in compiler.grammar.walk())
         self.lists = compiler.grammar.placeholders()
 
     @functools.cached_property
@@ -48,7 +47,7 @@ class Enumerator:
         """The minimal acceptor of the sentences as printed."""
         if self._acceptor is None:
             return None
-        return self._distinct(self._acceptor, lb.printed_codes(self._acceptor.ilabel))
+        return self._distinct(self._acceptor, alphabet.printed_codes(self._acceptor.ilabel))
 
     def count(self) -> int | None:
         """None if the language is infinite."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from slu.errors import DataError
-from slu.frames import Frame, Record, Scalar, Slot
+from slu.frames.frame import Frame, Record, Scalar, Slot
 
 OUT_OF_SCOPE = "out_of_scope"  # the intent that stands for no frames
 

@@ -9,8 +9,8 @@ from slu.corpus import conll, rasa, snips, spreadsheet, top
 from slu.corpus.flat import UnfitError
 from slu.errors import DataError
 from slu.files import PathLike, read_text, writing
-from slu.frames import Record, show
-from slu.records import as_record, decode_record, labelled
+from slu.frames.frame import Record, show
+from slu.frames.records import as_record, decode_record, labelled
 
 Data = PathLike | Iterable[PathLike | Record | Mapping[str, Any]]
 

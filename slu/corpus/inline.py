@@ -10,9 +10,9 @@ import msgspec
 
 from slu.corpus.flat import UnfitError, in_order
 from slu.errors import DataError
-from slu.frames import Frame, Record, Scalar, Slot, show
-from slu.grammar.list_files import scalar
-from slu.records import MAX_NESTING, hull
+from slu.frames.frame import Frame, Record, Scalar, Slot, show
+from slu.frames.records import MAX_NESTING, hull
+from slu.grammar.notations.list_files import scalar
 
 _NAME = r"[^\s()@^=\\]+"
 _VALUE = r'"(?:\\.|[^"\\])*"|“[^”]*”'

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from slu.corpus.flat import OUT_OF_SCOPE, Piece, UnfitError, from_pieces, to_pieces
 from slu.errors import DataError
-from slu.frames import Record, Scalar, show
+from slu.frames.frame import Record, Scalar, show
 
 _ENTITY = re.compile(r"\[([^\[\]]+)\](?:\(([^:)]+)(?::([^)]+))?\)|(\{[^}]+\})|\[(\{.*?\})\])")
 

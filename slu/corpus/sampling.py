@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from slu.errors import GrammarError, Place
-from slu.frames import Entry, Record
-from slu.grammar import syntax as s
+from slu.frames.frame import Entry, Record
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import syntax
 from slu.grammar.matcher import Matcher
-from slu.tape import Kind, Symbol
-from slu.text import MAX_LENGTH, has_words
+from slu.text.normalization import MAX_LENGTH, has_words
 
 _MAX_FAILURES = 2000  # proposals in a row that the grammar excludes
 _LONG = 8  # words, after which a repetition is half as likely to go on
@@ -52,31 +52,31 @@ def made_up_word(chance: random.Random) -> str:
 class Proposer:
     """Free text and the entries of run-time lists are made-up words."""
 
-    def __init__(self, grammar: s.Grammar) -> None:
+    def __init__(self, grammar: syntax.SyntaxTree) -> None:
         self.grammar = grammar
         self._alternatives = functools.cache(self._count_alternatives)
         self._patterns = functools.cache(self._count_patterns)
         self._cumulative = functools.cache(self._weigh)
 
-    def _count_alternatives(self, item: s.Node) -> int:
-        if isinstance(item, s.Listed):
+    def _count_alternatives(self, item: syntax.Node) -> int:
+        if isinstance(item, syntax.Listed):
             return min(len(item.entries), _LIST_WEIGHT)
-        if isinstance(item, s.Choice | s.Reference):
+        if isinstance(item, syntax.Choice | syntax.Reference):
             return sum(map(self._alternatives, self.grammar.children(item)))
         return 1
 
-    def _count_patterns(self, item: s.Node) -> Counter[str]:
+    def _count_patterns(self, item: syntax.Node) -> Counter[str]:
         """The patterns of each type among the outermost frames, or units, of a node."""
-        if isinstance(item, s.Bracket) and item.symbol.kind in (Kind.FRAME, Kind.UNIT):
+        if isinstance(item, syntax.Bracket) and item.symbol.kind in (Kind.FRAME, Kind.UNIT):
             return Counter({item.symbol.name: self._alternatives(item.item)})
-        if isinstance(item, s.Called | s.Bracket):
+        if isinstance(item, syntax.Called | syntax.Bracket):
             return Counter()
         parts = map(self._patterns, self.grammar.children(item))
         return functools.reduce(
-            Counter.__add__ if isinstance(item, s.Choice) else Counter.__or__, parts, Counter()
+            Counter.__add__ if isinstance(item, syntax.Choice) else Counter.__or__, parts, Counter()
         )
 
-    def _weigh(self, choice: s.Choice, outside: bool) -> list[float]:
+    def _weigh(self, choice: syntax.Choice, outside: bool) -> list[float]:
         """Outside all frames, each type weighs 1, shared among its patterns."""
         weights = [float(self._alternatives(option)) for option in choice.options]
         if outside and (totals := self._patterns(choice)):
@@ -86,37 +86,39 @@ class Proposer:
             weights = list(choice.weights)
         return list(itertools.accumulate(weights))
 
-    def _propose(self, item: s.Node, draft: Draft, outside: bool) -> None:
+    def _propose(self, item: syntax.Node, draft: Draft, outside: bool) -> None:
         chance, parts = draft.random, self.grammar.children(item)
         match item:
-            case s.Words(text):
+            case syntax.Words(text):
                 draft.pieces.append(text)
-            case s.Gap(kind):
+            case syntax.Gap(kind):
                 draft.pieces.append(" " * (kind == "space"))
-            case s.Choice(options) if options:
+            case syntax.Choice(options) if options:
                 if (weights := self._cumulative(item, outside))[-1]:
                     parts = chance.choices(options, cum_weights=weights)
-            case s.Repeat(inside, least, most):
+            case syntax.Repeat(inside, least, most):
                 odds = 0.5 if most == 1 else 0.5 / (1 + draft.size / _LONG)
                 while least != most and chance.random() < odds:
                     least += 1
                 parts = [inside] * least
-            case s.Bracket(symbol):
+            case syntax.Bracket(symbol):
                 outside = outside and symbol.kind is not Kind.FRAME
-            case s.AnyOrder(items):
-                parts = [x for part in chance.sample(items, len(items)) for x in (part, s.SPACE)]
-            case s.Except(inside):
+            case syntax.AnyOrder(items):
+                parts = [
+                    x for part in chance.sample(items, len(items)) for x in (part, syntax.SPACE)
+                ]
+            case syntax.Except(inside):
                 parts = [inside]
-            case s.Listed(entries) if entries:
+            case syntax.Listed(entries) if entries:
                 draft.pieces.append(chance.choice(entries).text)
-            case s.RunTimeList() | s.FreeText():
+            case syntax.RunTimeList() | syntax.FreeText():
                 words = " ".join(made_up_word(chance) for _ in range(chance.choice((1, 1, 2, 3))))
                 draft.pieces.append(words)
-                if isinstance(item, s.RunTimeList):
+                if isinstance(item, syntax.RunTimeList):
                     draft.lists.setdefault(item.name, []).append(Entry(words))
-            case s.Mark(symbol) if symbol.kind is Kind.REQUIRE:
+            case syntax.Mark(symbol) if symbol.kind is Kind.REQUIRE:
                 draft.context[symbol.name] = chance.choice(symbol.value or [symbol.name])
-            case s.Mark(symbol) if symbol.kind is Kind.FROM_CONTEXT:
+            case syntax.Mark(symbol) if symbol.kind is Kind.FROM_CONTEXT:
                 draft.context.setdefault(symbol.value, symbol.value)
         for part in parts:
             self._propose(part, draft, outside)
@@ -128,7 +130,7 @@ class Proposer:
             yield draft
 
 
-def samples(grammar: s.Grammar, matcher: Matcher, seed: int) -> Iterator[Sample]:
+def samples(grammar: syntax.SyntaxTree, matcher: Matcher, seed: int) -> Iterator[Sample]:
     """Without end. Each record carries the context and the lists under which it parses."""
     failures = 0
     for draft in Proposer(grammar).drafts(seed):

@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from slu import languages
 from slu.corpus.flat import UnfitError, from_pieces, to_pieces
 from slu.errors import DataError
-from slu.frames import Record
+from slu.frames.frame import Record
+from slu.text import languages
 
 
 class _Chunk(Struct, omit_defaults=True):

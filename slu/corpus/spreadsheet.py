@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from slu.corpus.flat import OUT_OF_SCOPE
 from slu.corpus.inline import escaped, frame_body, parse_inline, write_inline
 from slu.errors import DataError
-from slu.frames import Record, show
-from slu.records import as_record
+from slu.frames.frame import Record, show
+from slu.frames.records import as_record
 
 _COLUMNS = {
     "sentence": "text",

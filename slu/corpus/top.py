@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from slu.corpus.flat import OUT_OF_SCOPE, UnfitError, in_order, only_frame
 from slu.errors import DataError
-from slu.frames import Frame, Record, Slot
-from slu.records import MAX_NESTING
+from slu.frames.frame import Frame, Record, Slot
+from slu.frames.records import MAX_NESTING
 
 _OPENS = re.compile(r"\[(IN|SL):(\S+)", re.IGNORECASE)
 

@@ -6,7 +6,7 @@ from html import escape
 from typing import NamedTuple
 
 from slu.evaluation.scores import Report, Score
-from slu.frames import show_frames
+from slu.frames.frame import show_frames
 
 _STYLE = """body { font: 15px sans-serif; margin: 2em auto; max-width: 70em; padding: 0 1em }
 td, th { padding: .25em .8em; text-align: left; border-bottom: 1px solid #ddd; vertical-align: top }

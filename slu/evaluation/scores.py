@@ -6,15 +6,15 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from msgspec import Struct
 
-from slu import tokens as tk
 from slu.corpus.formats import Data, labelled_records
 from slu.errors import DataError
-from slu.frames import Frame, Record, Result, comparable, meaning
-from slu.learning.items import flatten
+from slu.frames.frame import Frame, Record, Result, comparable, meaning
+from slu.frames.records import hull
 from slu.learning.labelling import label
+from slu.learning.voting.items import flatten
 from slu.model import Model
 from slu.options import DEFAULT_THRESHOLD
-from slu.records import hull
+from slu.text import tokenizer
 
 BINS = 10
 
@@ -121,7 +121,9 @@ def _by_levels(expected: Sequence[Frame], got: Sequence[Frame]) -> tuple[float, 
 
 def _units(text: str, frames: list[Frame]) -> list[str] | None:
     """The names of a reading's runs: a slot's path below the frame, or the frame's own type."""
-    sentence = label(Record(text, frames), tk.spans([text])[0], list(map(hull, frames)), False)
+    sentence = label(
+        Record(text, frames), tokenizer.spans([text])[0], list(map(hull, frames)), False
+    )
     return sentence and [
         "/".join(x.name for x in run.path[1:] or run.path) for run in sentence.runs
     ]
@@ -253,7 +255,7 @@ def cross_validate(
     train: Callable[[list[Record]], Model], records: Sequence[Record], folds: int, threshold: float
 ) -> Report:
     """Each sentence is read by a model that never saw it, nor another with the same words."""
-    keys = tk.sentence_keys([record.text for record in records])
+    keys = tokenizer.sentence_keys([record.text for record in records])
     distinct = list(dict.fromkeys(keys))
     if not 2 <= folds <= len(distinct):
         raise DataError(f"the number of folds is from 2 to that of the sentences, {len(distinct)}")

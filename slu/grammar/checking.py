@@ -7,14 +7,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from fst.building import pack
-from slu import text as t
-from slu.frames import Entry, show, show_frames
-from slu.grammar import labels as lb
-from slu.grammar import syntax as s
+from slu.frames.frame import Entry, show, show_frames
+from slu.frames.tape import Kind
+from slu.grammar import alphabet, syntax
 from slu.grammar.compiler import Compiler
 from slu.grammar.matcher import Matcher
-from slu.grammar.number_words import speller
-from slu.tape import Kind
+from slu.grammar.types.number_words import speller
+from slu.text.normalization import CHARACTERS, has_words
 
 MAX_PAIRS = 300_000  # of states, that the search for two readings visits
 QUICK_PAIRS = 15_000
@@ -57,14 +56,14 @@ class _Letters:
             for label, to in zip(
                 self.machine.ilabel[arcs].tolist(), self.machine.target[arcs].tolist(), strict=True
             ):
-                role, text = label & lb.ROLE, printed + lb.printed([label])
-                if label >= lb.CALL:
+                role, text = label & alphabet.ROLE, printed + alphabet.printed([label])
+                if label >= alphabet.CALL:
                     moves.setdefault(_ANY, []).append(_Move(~to, symbols, printed + "x"))
-                elif label >= lb.SYMBOL:
-                    means = self.symbols[label - lb.SYMBOL].kind is not Kind.COST
-                    stack.append((to, symbols + (label - lb.SYMBOL,) * means, printed))
-                elif label and role in (lb.KEY, lb.GAP, lb.LOOSE):
-                    key = lb.key_of(label, t.CHARACTERS) if role == lb.KEY else 32
+                elif label >= alphabet.SYMBOL:
+                    means = self.symbols[label - alphabet.SYMBOL].kind is not Kind.COST
+                    stack.append((to, symbols + (label - alphabet.SYMBOL,) * means, printed))
+                elif label and role in (alphabet.KEY, alphabet.GAP, alphabet.LOOSE):
+                    key = alphabet.key_of(label, CHARACTERS) if role == alphabet.KEY else 32
                     moves.setdefault(key, []).append(_Move(to, symbols, text))
                 else:
                     stack.append((to, symbols, text))
@@ -83,18 +82,18 @@ class _Letters:
                     yield first, second, second.printed
 
 
-def _language(grammar: s.Grammar) -> Iterator[Finding]:
+def _language(grammar: syntax.SyntaxTree) -> Iterator[Finding]:
     if not speller(grammar.language).cardinal(Decimal(2)).keys() - {"digits"}:
         yield Finding(
             grammar.file, f"language {grammar.language} has no number words; is that code right?"
         )
 
 
-def _unused(grammar: s.Grammar) -> Iterator[Finding]:
-    used = {"start"} | {item.name for item in grammar.walk() if isinstance(item, s.Reference)}
+def _unused(grammar: syntax.SyntaxTree) -> Iterator[Finding]:
+    used = {"start"} | {item.name for item in grammar.walk() if isinstance(item, syntax.Reference)}
     for name, rule in grammar.rules.items():
         if name not in used and not rule.imported:
-            yield Finding(str(rule.place), f"the rule {s.rule_name(name)} is never used")
+            yield Finding(str(rule.place), f"the rule {syntax.rule_name(name)} is never used")
 
 
 def _frameless(letters: _Letters, limit: int) -> Iterator[str]:
@@ -148,7 +147,7 @@ def findings(compiler: Compiler, matcher: Matcher, quick: bool) -> list[Finding]
     letters, matcher = _Letters(compiler, lists), matcher.with_lists(lists)
     frameless, twice = list[str](), dict[str, str]()
     for text in _frameless(letters, limit):
-        if len(frameless) < MAX_SHOWN and t.has_words(text):
+        if len(frameless) < MAX_SHOWN and has_words(text):
             frameless.append(f"{show(text.strip())} matches a pattern with no frame")
     for example in _twice_read(letters, limit):
         if example is None or len(twice) == MAX_SHOWN:

@@ -3,12 +3,12 @@
 import numpy as np
 from msgspec import Struct
 
-from fst import network
+from fst import composition
 from fst.packed import Machine, check_indices, check_machine, require
-from slu.grammar import labels as lb
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import alphabet
 from slu.grammar.frame_rules import FrameRules
 from slu.grammar.syntax import Preferences
-from slu.tape import Kind, Symbol
 
 # Every table of symbols begins with these.
 RESERVED = (Symbol(Kind.CLOSE), Symbol(Kind.SPELLED))
@@ -33,7 +33,7 @@ class Content(Struct, frozen=True):
 
 
 class CompiledGrammar(Struct, frozen=True):
-    """`machine` reads keys and writes labels (see `labels.py`). The sentences start in state 0."""
+    """`machine` reads keys and writes labels (see `alphabet.py`). Sentences start in state 0."""
 
     machine: Machine
     entries: np.ndarray  # the start state of each callee, or -1
@@ -48,8 +48,8 @@ class CompiledGrammar(Struct, frozen=True):
 
     def check(self) -> None:
         """Raise ValueError unless kernels can follow every index."""
-        ilabels = range(network.CALL - len(self.callees) + 1, 0x110000)
-        check_machine(self.machine, ilabels, range(lb.SYMBOL + len(self.symbols)))
+        ilabels = range(composition.CALL - len(self.callees) + 1, 0x110000)
+        check_machine(self.machine, ilabels, range(alphabet.SYMBOL + len(self.symbols)))
         require((self.machine.cost[self.machine.ilabel <= 0] >= 0).all(), "costs")
         states = len(self.machine.final)
         check_indices(self.entries, -1, states, "calls")

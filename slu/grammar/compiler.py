@@ -7,42 +7,41 @@ import numpy as np
 import pynini
 from msgspec.structs import replace
 
-from fst import network
+from fst import composition
 from fst.building import chain, concatenated, minimal, pack, relabelled, substituted, unpack
 from fst.packed import Machine, from_rows, side_by_side
 from fst.paths import is_tangled
-from slu import text as t
 from slu.errors import GrammarError
-from slu.frames import Entry
-from slu.grammar import labels as lb
-from slu.grammar import syntax as s
+from slu.frames.frame import Entry
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import alphabet, syntax
 from slu.grammar.compiled import CLOSE, RESERVED, Callee, CompiledGrammar
 from slu.grammar.contents import slot_contents
 from slu.grammar.spacing import GAP_LABELS, JOIN, single_spaced
 from slu.grammar.validation import Validator
-from slu.tape import Kind, Symbol
+from slu.text.normalization import CHARACTERS, CODE_MASK
 
 MAX_STATES = 3_000_000
 MAX_TANGLE = 300_000  # see `is_tangled`
 
 
 class Compiler:
-    """Builds unweighted acceptors over the alphabet of `labels.py`; preferences are COST symbols.
+    """Builds unweighted acceptors over the labels of `alphabet.py`; preferences are COST symbols.
 
     So plain determinization and minimization apply, and leave no duplicate paths. The acceptors
     that it returns are shared, and must not be changed.
     """
 
-    def __init__(self, grammar: s.Grammar) -> None:
+    def __init__(self, grammar: syntax.SyntaxTree) -> None:
         self.grammar = grammar
         self.traits = Validator(grammar).traits
         self.symbols = list(RESERVED)
-        self.calls: list[s.Call] = []
+        self.calls: list[syntax.Call] = []
         self._labels: dict[object, int] = {}
         self._built: dict[object, pynini.Fst] = {}
         self._rules = ["start"]  # those being built, for errors
 
-    def sentences(self, root: s.Node | None = None, inline: bool = False) -> pynini.Fst:
+    def sentences(self, root: syntax.Node | None = None, inline: bool = False) -> pynini.Fst:
         """The finished acceptor of a node. With `inline`, what can be copied is not called."""
         root = root or self.grammar.start
         if (key := ("finished", root, inline)) not in self._built:
@@ -50,26 +49,26 @@ class Compiler:
             self._built[key] = self._optimized(spaced)
         return self._built[key]
 
-    def callee(self, call: s.Listed | s.Called) -> Machine:
+    def callee(self, call: syntax.Listed | syntax.Called) -> Machine:
         """The acceptor that a call leads to, in which there are no further calls."""
-        if isinstance(call, s.Called):
+        if isinstance(call, syntax.Called):
             return pack(self.sentences(call.item, inline=True))
         symbols = np.array([self._entry_label(entry) for entry in call.entries], np.int32)
         texts = [entry.text for entry in call.entries]
-        return lb.entry_tries(texts, symbols, np.zeros(len(texts), np.int32), 1)
+        return alphabet.entry_tries(texts, symbols, np.zeros(len(texts), np.int32), 1)
 
     def expanded(
-        self, lists: Mapping[str, Sequence[Entry]], root: s.Node | None = None
+        self, lists: Mapping[str, Sequence[Entry]], root: syntax.Node | None = None
     ) -> pynini.Fst:
         """The finished acceptor with a copy of each list and built-in type where it is called."""
         main = self.sentences(root)
         labels, uses = np.unique(pack(main).ilabel, return_counts=True)
         parts, size = {}, 0
         for label, count in zip(labels.tolist(), uses.tolist(), strict=True):
-            call = self.calls[label - lb.CALL] if label >= lb.CALL else None
-            if isinstance(call, s.RunTimeList) and call.name in lists:
-                call = s.Listed(lists[call.name], call.name)
-            if isinstance(call, s.Listed | s.Called):
+            call = self.calls[label - alphabet.CALL] if label >= alphabet.CALL else None
+            if isinstance(call, syntax.RunTimeList) and call.name in lists:
+                call = syntax.Listed(lists[call.name], call.name)
+            if isinstance(call, syntax.Listed | syntax.Called):
                 parts[label] = unpack(self.callee(call))
                 size += count * parts[label].num_states()
         self._require_room(size)
@@ -88,11 +87,11 @@ class Compiler:
         called, callees = [], []
         for call in self.calls:
             callees.append(describe(call))
-            called.append(-1 if isinstance(call, s.RunTimeList) else len(machines))
-            if isinstance(call, s.FreeText):
+            called.append(-1 if isinstance(call, syntax.RunTimeList) else len(machines))
+            if isinstance(call, syntax.FreeText):
                 machines.append(_free_text(self.grammar.preferences))
-            elif not isinstance(call, s.RunTimeList):
-                digit = call.digit_cost if isinstance(call, s.Listed) else call.letter_cost
+            elif not isinstance(call, syntax.RunTimeList):
+                digit = call.digit_cost if isinstance(call, syntax.Listed) else call.letter_cost
                 machines.append(self._searchable(self.callee(call), call.letter_cost, digit))
         machine, starts = side_by_side(machines)
         return CompiledGrammar(
@@ -112,18 +111,18 @@ class Compiler:
         """COST symbols become costs, and leave the tape."""
         amounts = np.array([x.value if x.kind is Kind.COST else -1.0 for x in self.symbols])
         labels = acceptor.ilabel
-        is_symbol = (labels >= lb.SYMBOL) & (labels < lb.CALL)
-        amount = amounts[np.where(is_symbol, labels - lb.SYMBOL, CLOSE)]
+        is_symbol = (labels >= alphabet.SYMBOL) & (labels < alphabet.CALL)
+        amount = amounts[np.where(is_symbol, labels - alphabet.SYMBOL, CLOSE)]
         weighted = acceptor._replace(
             ilabel=np.where(amount < 0, labels, 0).astype(np.int32), cost=np.maximum(amount, 0)
         )
         second = self.grammar.preferences.second_spelling
-        return lb.searchable(weighted, t.CHARACTERS, np.array([[letter, digit]]), second)
+        return alphabet.searchable(weighted, CHARACTERS, np.array([[letter, digit]]), second)
 
     def _label(self, symbol: Symbol) -> int:
         key = (symbol.kind, symbol.name, repr(symbol.value), repr(symbol.context))
         if key not in self._labels:
-            self._labels[key] = lb.SYMBOL + len(self.symbols)
+            self._labels[key] = alphabet.SYMBOL + len(self.symbols)
             self.symbols.append(symbol)
         return self._labels[key]
 
@@ -131,16 +130,16 @@ class Compiler:
         value = entry.text if entry.value is None else entry.value
         return self._label(Symbol(Kind.VALUE, "", value, entry.context))
 
-    def _call(self, call: s.Call) -> pynini.Fst:
-        key = describe(call) if isinstance(call, s.RunTimeList | s.FreeText) else call
+    def _call(self, call: syntax.Call) -> pynini.Fst:
+        key = describe(call) if isinstance(call, syntax.RunTimeList | syntax.FreeText) else call
         if key not in self._labels:
-            self._labels[key] = lb.CALL + len(self.calls)
+            self._labels[key] = alphabet.CALL + len(self.calls)
             self.calls.append(call)
         return chain([self._labels[key]])
 
     def _too_large(self, cause: str) -> GrammarError:
         name = self._rules[-1]
-        return GrammarError(self.grammar.rules[name].place, f"{s.rule_name(name)} {cause}")
+        return GrammarError(self.grammar.rules[name].place, f"{syntax.rule_name(name)} {cause}")
 
     def _require_room(self, states: int) -> None:
         if states > MAX_STATES:
@@ -167,9 +166,9 @@ class Compiler:
         allowed = pynini.difference(unpack(from_rows(loops, [0.0])), words.arcsort()).arcsort()
         return pynini.compose(unpack(kept._replace(olabel=keys)), allowed).project("input")
 
-    def _acceptor(self, item: s.Node, inline: bool) -> pynini.Fst:
-        key: object = (item.text, item.after) if isinstance(item, s.Words) else (item, inline)
-        if isinstance(item, s.Reference):
+    def _acceptor(self, item: syntax.Node, inline: bool) -> pynini.Fst:
+        key: object = (item.text, item.after) if isinstance(item, syntax.Words) else (item, inline)
+        if isinstance(item, syntax.Reference):
             key = (item.name, inline)
         if key not in self._built:
             self._built[key] = self._build(item, inline)
@@ -183,62 +182,64 @@ class Compiler:
         self._require_room(sum(part.num_states() for part in parts))
         return self._optimized(pynini.union(*parts)) if parts else pynini.Fst()
 
-    def _build(self, item: s.Node, inline: bool) -> pynini.Fst:
+    def _build(self, item: syntax.Node, inline: bool) -> pynini.Fst:
         match item:
-            case s.Words(text, after):
-                return chain(lb.spelling(after + text)[len(lb.spelling(after)) if after else 0 :])
-            case s.Gap(kind):
+            case syntax.Words(text, after):
+                return chain(
+                    alphabet.spelling(after + text)[len(alphabet.spelling(after)) if after else 0 :]
+                )
+            case syntax.Gap(kind):
                 return chain([GAP_LABELS[kind]])
-            case s.Mark(symbol):
+            case syntax.Mark(symbol):
                 return chain([self._label(symbol)])
-            case s.FreeText(style):
+            case syntax.FreeText(style):
                 opening = self._label(Symbol(Kind.COMPUTED, "text", style))
-                return chain([opening]) + self._call(item) + chain([lb.SYMBOL + CLOSE])
-            case s.Listed() if inline:
+                return chain([opening]) + self._call(item) + chain([alphabet.SYMBOL + CLOSE])
+            case syntax.Listed() if inline:
                 return unpack(self.callee(item))
-            case s.Called(inside) if inline or self.traits(inside).open_ended:
+            case syntax.Called(inside) if inline or self.traits(inside).open_ended:
                 return self._acceptor(inside, inline)
-            case s.Listed() | s.Called() | s.RunTimeList():
+            case syntax.Listed() | syntax.Called() | syntax.RunTimeList():
                 return self._call(item)
-            case s.Reference(name):
+            case syntax.Reference(name):
                 self._rules.append(name)
                 built = self._optimized(self._acceptor(self.grammar.rules[name].body, inline))
                 self._rules.pop()
                 return built
-            case s.Except(inside, excluded):
+            case syntax.Except(inside, excluded):
                 return self._without(self._acceptor(inside, True), self._acceptor(excluded, True))
         parts = []
         for child in self.grammar.children(item):
             parts.append(self._acceptor(child, inline))  # noqa: PERF401  (saves a frame)
         match item:
-            case s.Choice():
+            case syntax.Choice():
                 return self._choice(item, parts)
-            case s.AnyOrder():
+            case syntax.AnyOrder():
                 return self._any_order(parts)
-            case s.Repeat(_, least, most):
+            case syntax.Repeat(_, least, most):
                 self._require_room(parts[0].num_states() * max(least + 1, most or 0))
                 tail = pynini.closure(parts[0]) if most is None else chain(())
                 for _ in range((most or least) - least):
                     tail = (parts[0] + tail).union(chain(()))
                 return concatenated([*parts * least, tail])
-            case s.Bracket(symbol, inside) if (
+            case syntax.Bracket(symbol, inside) if (
                 symbol.kind is Kind.OVERRIDE and not self.traits(inside).meaningful
             ):  # with nothing to override, the value can wait until its words are known
                 return parts[0] + chain([self._label(replace(symbol, kind=Kind.VALUE))])
-            case s.Bracket(symbol):
-                return chain([self._label(symbol)]) + parts[0] + chain([lb.SYMBOL + CLOSE])
+            case syntax.Bracket(symbol):
+                return chain([self._label(symbol)]) + parts[0] + chain([alphabet.SYMBOL + CLOSE])
         return self._series(parts)
 
-    def _choice(self, choice: s.Choice, parts: list[pynini.Fst]) -> pynini.Fst:
+    def _choice(self, choice: syntax.Choice, parts: list[pynini.Fst]) -> pynini.Fst:
         """Where the options mean something, heavier ones and then earlier ones cost less."""
         ranked = self.grammar.ranks_choices and self.traits(choice).meaningful
         rank = 0
         for index, option in enumerate(choice.options):
-            amount = rank * s.RANK_UNIT if ranked else 0.0
+            amount = rank * syntax.RANK_UNIT if ranked else 0.0
             rank += self.traits(option).ranks
             if choice.weights:
                 odds = max(choice.weights) / choice.weights[index]
-                amount += round(s.WEIGHT_UNIT * math.log(odds))
+                amount += round(syntax.WEIGHT_UNIT * math.log(odds))
             if amount:
                 parts[index] = parts[index] + chain([self._label(Symbol(Kind.COST, "", amount))])
         return self._union(parts)
@@ -248,7 +249,7 @@ class Compiler:
         subsets = [chain(())]
         for subset in range(1, 2 ** len(parts)):
             orders = [
-                self._series([part, chain([lb.SPACE]), subsets[subset ^ 1 << index]])
+                self._series([part, chain([alphabet.SPACE]), subsets[subset ^ 1 << index]])
                 for index, part in enumerate(parts)
                 if subset >> index & 1
             ]
@@ -258,25 +259,25 @@ class Compiler:
 
 def letter_keys(labels: np.ndarray) -> np.ndarray:
     """The key that each label must match, and 0 for the rest."""
-    codes = labels & t.CODE_MASK
-    needed = (labels > 0) & (labels < lb.SYMBOL) & (labels & lb.ROLE == lb.KEY)
-    keys = t.CHARACTERS[np.where(needed, codes, 0), 0] & t.CODE_MASK
-    return np.where(needed, np.where(labels & lb.MUTE, codes, keys), 0).astype(np.int32)
+    codes = labels & CODE_MASK
+    needed = (labels > 0) & (labels < alphabet.SYMBOL) & (labels & alphabet.ROLE == alphabet.KEY)
+    keys = CHARACTERS[np.where(needed, codes, 0), 0] & CODE_MASK
+    return np.where(needed, np.where(labels & alphabet.MUTE, codes, keys), 0).astype(np.int32)
 
 
-def _free_text(preferences: s.Preferences) -> Machine:
+def _free_text(preferences: syntax.Preferences) -> Machine:
     """Any keys and boundaries, neither beginning nor ending with a boundary."""
     letter = preferences.text_letter
     arcs = [
-        (0, network.ANY, 0, 1, preferences.text_slot + letter),
-        (1, network.ANY, 0, 1, letter),
-        (1, network.SEPARATOR, 0, 2, letter),
-        (2, network.ANY, 0, 1, letter),
+        (0, composition.ANY, 0, 1, preferences.text_slot + letter),
+        (1, composition.ANY, 0, 1, letter),
+        (1, composition.SEPARATOR, 0, 2, letter),
+        (2, composition.ANY, 0, 1, letter),
     ]
     return from_rows(arcs, [np.inf, 0.0, np.inf])
 
 
-def describe(call: s.Call) -> Callee:
-    if isinstance(call, s.RunTimeList):
+def describe(call: syntax.Call) -> Callee:
+    if isinstance(call, syntax.RunTimeList):
         return Callee(f"<list {call.name}>", call.name, call.letter_cost)
-    return Callee("<text>" if isinstance(call, s.FreeText) else call.description)
+    return Callee("<text>" if isinstance(call, syntax.FreeText) else call.description)

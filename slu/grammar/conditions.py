@@ -7,8 +7,8 @@ each list entry matched in that bracket; whichever of them has the key must sati
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from slu.frames import Context, Scalar
-from slu.tape import Kind, Row, Symbol
+from slu.frames.frame import Context, Scalar
+from slu.frames.tape import Kind, Row, Symbol
 
 CONDITIONS = (Kind.REQUIRE, Kind.EXCLUDE, Kind.FROM_CONTEXT)
 

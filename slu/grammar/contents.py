@@ -3,42 +3,42 @@
 from collections import Counter
 from collections.abc import Callable
 
-from slu.grammar import syntax as s
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import syntax
 from slu.grammar.compiled import Content
 from slu.grammar.validation import Traits
-from slu.tape import Kind, Symbol
 
 
 def slot_contents(
-    grammar: s.Grammar, traits: Callable[[s.Node], Traits]
-) -> tuple[list[Content], s.Node]:
+    grammar: syntax.SyntaxTree, traits: Callable[[syntax.Node], Traits]
+) -> tuple[list[Content], syntax.Node]:
     """The distinct contents of slots and units without frames in them, and a choice of them all."""
-    found: dict[tuple[str, object], tuple[s.Node, set[str]]] = {}
-    seen: set[tuple[s.Node, str]] = set()
+    found: dict[tuple[str, object], tuple[syntax.Node, set[str]]] = {}
+    seen: set[tuple[syntax.Node, str]] = set()
     stack = [(grammar.start, "")]
     while stack:
         item, frame = stack.pop()
         if (item, frame) in seen:
             continue
         seen.add((item, frame))
-        if isinstance(item, s.Bracket) and item.symbol.kind is Kind.FRAME:
+        if isinstance(item, syntax.Bracket) and item.symbol.kind is Kind.FRAME:
             frame = item.symbol.name
-        elif isinstance(item, s.Bracket) and item.symbol.kind in (Kind.SLOT, Kind.UNIT):
+        elif isinstance(item, syntax.Bracket) and item.symbol.kind in (Kind.SLOT, Kind.UNIT):
             inside = traits(item.item)
             if not (inside.frame or inside.slot):
-                key = item.item.name if isinstance(item.item, s.Reference) else item.item
-                key = "<text>" if isinstance(key, s.FreeText) else key
+                key = item.item.name if isinstance(item.item, syntax.Reference) else item.item
+                key = "<text>" if isinstance(key, syntax.FreeText) else key
                 found.setdefault((item.symbol.name, key), (item.item, set()))[1].add(frame)
                 continue
         stack += [(child, frame) for child in reversed(grammar.children(item))]
     contents, options = [], []
     uses = Counter((name, frame) for (name, _), (_, types) in found.items() for frame in types)
     for index, ((name, _), (body, types)) in enumerate(found.items()):
-        has_text = any(isinstance(item, s.FreeText) for item in grammar.walk(body))
+        has_text = any(isinstance(item, syntax.FreeText) for item in grammar.walk(body))
         contents.append(
             Content(name, sorted(types), sorted(x for x in types if uses[name, x] > 1), has_text)
         )
         if not has_text:
-            slot = s.Bracket(Symbol(Kind.SLOT, name), body)
-            options.append(s.Bracket(Symbol(Kind.FRAME, str(index)), slot))
-    return contents, s.Choice(options)
+            slot = syntax.Bracket(Symbol(Kind.SLOT, name), body)
+            options.append(syntax.Bracket(Symbol(Kind.FRAME, str(index)), slot))
+    return contents, syntax.Choice(options)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from slu.frames import Frame, Scalar, Slot
-from slu.tape import Unit
+from slu.frames.frame import Frame, Scalar, Slot
+from slu.frames.tape import Unit
 
 
 class FrameRule(Struct, frozen=True):

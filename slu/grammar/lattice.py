@@ -5,11 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst import network
+from fst import composition
+from fst.composition import Lattice
 from fst.jit import inner, kernel
-from fst.network import Lattice
 from fst.packed import EPSILON
-from slu import text as t
+from slu.text import normalization
+from slu.text.normalization import (
+    ACCENT,
+    APOSTROPHE,
+    DIGIT,
+    ELISION,
+    GAP,
+    HYPHEN,
+    MARK,
+    MINUS,
+    POINT,
+    normalize,
+)
 
 
 class Phrases(NamedTuple):
@@ -24,11 +36,11 @@ def phrases(texts: Sequence[str]) -> Phrases:
     keys: list[int] = []
     offsets = [0]
     for text in texts:
-        pieces = t.normalize(text).tolist() if text else []
+        pieces = normalize(text).tolist() if text else []
         keys += [
-            network.SEPARATOR if role >= t.GAP else key
+            composition.SEPARATOR if role >= GAP else key
             for key, role, start, _ in pieces
-            if role == t.GAP or start >= 0
+            if role == GAP or start >= 0
         ]
         offsets.append(len(keys))
     return Phrases(np.array(keys, np.int32), np.array(offsets, np.int32))
@@ -48,20 +60,20 @@ def skips(pieces: np.ndarray, skippable: Phrases, letter_cost: float) -> Edits:
     count, keys = 0, skippable.keys
     rows, cost = np.empty((len(pieces), 3), np.int32), np.empty(len(pieces))
     for first in range(len(pieces) - 1):
-        if first and not t.GAP <= pieces[first - 1, t.ROLE] <= t.HYPHEN:
+        if first and not GAP <= pieces[first - 1, normalization.ROLE] <= HYPHEN:
             continue
         for phrase in range(len(skippable.offsets) - 1):
             at, want, last = first, skippable.offsets[phrase], skippable.offsets[phrase + 1] - 1
             while want < last and at < len(pieces) - 1:
-                if keys[want] == pieces[at, t.KEY]:
+                if keys[want] == pieces[at, normalization.KEY]:
                     at, want = at + 1, want + 1
-                elif keys[want] in (network.SEPARATOR, 39):
+                elif keys[want] in (composition.SEPARATOR, 39):
                     want += 1
-                elif at > first and pieces[at, t.ROLE] >= t.APOSTROPHE:
+                elif at > first and pieces[at, normalization.ROLE] >= APOSTROPHE:
                     at += 1
                 else:
                     break
-            whole = want == last and at > first and t.GAP <= pieces[at, t.ROLE] <= t.HYPHEN
+            whole = want == last and at > first and GAP <= pieces[at, normalization.ROLE] <= HYPHEN
             if whole and count < len(rows):
                 rows[count, 0], rows[count, 1], rows[count, 2] = first, at + 1, -1
                 cost[count], count = letter_cost * (at - first), count + 1
@@ -81,8 +93,8 @@ def _add(lattice: Lattice, node: int, edge: tuple[int, ...], cost: float) -> Non
 def _digits(pieces: np.ndarray, at: int, only_zeros: bool) -> int:
     """The number of digits in a row from this piece on."""
     count = 0
-    while pieces[at + count, t.ROLE] == t.DIGIT:
-        if only_zeros and pieces[at + count, t.KEY] != 48:
+    while pieces[at + count, normalization.ROLE] == DIGIT:
+        if only_zeros and pieces[at + count, normalization.KEY] != 48:
             break
         count += 1
     return count
@@ -93,29 +105,44 @@ def _typed(lattice: Lattice, pieces: np.ndarray, at: int, nodes: np.ndarray, sec
     """The edges that read the sentence itself from this piece, and its other spellings."""
     key, role, start, end = pieces[at, 0], pieces[at, 1], pieces[at, 2], pieces[at, 3]
     node, onward = nodes[at, 1], nodes[at + 1, 0]
-    if role >= t.GAP:
-        _add(lattice, node, (onward, network.SEPARATOR, 0, -1, -1), 0.0)
-        if role != t.GAP:
-            _add(lattice, node, (onward, EPSILON, 0, -1, -1), second if role == t.HYPHEN else 0.0)
+    if role >= GAP:
+        _add(lattice, node, (onward, composition.SEPARATOR, 0, -1, -1), 0.0)
+        if role != GAP:
+            _add(lattice, node, (onward, EPSILON, 0, -1, -1), second if role == HYPHEN else 0.0)
         return
     _add(lattice, node, (onward, key, 0, start, end), 0.0)
-    before = pieces[at - 1, t.ROLE] if at else t.GAP
-    if role in (t.ACCENT, t.APOSTROPHE):
-        past = at + 1 + (pieces[at + 1, t.ROLE] == t.ELISION)
+    before = pieces[at - 1, normalization.ROLE] if at else GAP
+    if role in (ACCENT, APOSTROPHE):
+        past = at + 1 + (pieces[at + 1, normalization.ROLE] == ELISION)
         _add(lattice, node, (nodes[past, 0], EPSILON, 0, -1, -1), second)
-    elif role == t.POINT and _digits(pieces, at + 1, False) != 3:  # not a thousands separator
+    elif role == POINT and _digits(pieces, at + 1, False) != 3:  # not a thousands separator
         _add(lattice, node, (onward, 44 + 46 - key, 0, start, end), 0.0)
         count = _digits(pieces, at + 1, False)
         last = at + count
-        if count == _digits(pieces, at + 1, True) < 3 and pieces[last + 1, t.ROLE] >= t.GAP:
-            edge = (nodes[last + 1, 0], EPSILON, 0, start, pieces[last, t.END])  # 20.0 is 20
+        if (
+            count == _digits(pieces, at + 1, True) < 3
+            and pieces[last + 1, normalization.ROLE] >= GAP
+        ):
+            edge = (
+                nodes[last + 1, 0],
+                EPSILON,
+                0,
+                start,
+                pieces[last, normalization.END],
+            )  # 20.0 is 20
             _add(lattice, node, edge, 0.0)
-    elif role == t.DIGIT and key == 48 and before not in (t.DIGIT, t.POINT):  # 05 is 5
+    elif role == DIGIT and key == 48 and before not in (DIGIT, POINT):  # 05 is 5
         last = at + min(_digits(pieces, at, True), _digits(pieces, at, False) - 1)
         if last > at:
-            edge = (nodes[last + 1, 0], pieces[last, t.KEY], 0, start, pieces[last, t.END])
+            edge = (
+                nodes[last + 1, 0],
+                pieces[last, normalization.KEY],
+                0,
+                start,
+                pieces[last, normalization.END],
+            )
             _add(lattice, node, edge, 0.0)
-    elif key == 48 and at > 1 and pieces[at - 2, 1] == t.POINT and pieces[at + 1, 1] >= t.GAP:
+    elif key == 48 and at > 1 and pieces[at - 2, 1] == POINT and pieces[at + 1, 1] >= GAP:
         _add(lattice, node, (onward, EPSILON, 0, start, end), 0.0)  # 20.50 is 20.5
 
 
@@ -139,7 +166,10 @@ def _edited(
         for edit in range(run[0], run[1]):
             after, length = edits.rows[edit, 1], _length(edits, edit)
             goal = nodes[after, 1 if inserts else 0]
-            start, end = pieces[first, t.START], pieces[max(after - 2, 0), t.END]
+            start, end = (
+                pieces[first, normalization.START],
+                pieces[max(after - 2, 0), normalization.END],
+            )
             if length == 0 or inserts:
                 start, end = -1, -1
             if length == 0 and heads:
@@ -147,7 +177,7 @@ def _edited(
             for step in range(length):
                 key = edits.phrases.keys[edits.phrases.offsets[edits.rows[edit, 2]] + step]
                 onward = goal if step == length - 1 else free + step
-                span = (-1, -1) if key == network.SEPARATOR else (start, end)
+                span = (-1, -1) if key == composition.SEPARATOR else (start, end)
                 if heads and step == 0:
                     _add(lattice, node, (onward, key, edit + 1, *span), edits.cost[edit])
                 elif not heads and step > 0:
@@ -192,8 +222,11 @@ def lattice_of(pieces: np.ndarray, edits: Edits, second_spelling: float) -> Latt
         if at < count:
             _typed(lattice, pieces, at, nodes, second_spelling)
             _edited(lattice, pieces, edits, (runs[at, 1], runs[at, 2]), nodes)
-            role, before = pieces[at, t.ROLE], pieces[at - 1, t.ROLE] if at else t.GAP
-            in_numeral = role in (t.DIGIT, t.POINT) and before in (t.DIGIT, t.POINT, t.MINUS)
-            lattice.breaks[nodes[at, 0]] = not (in_numeral or role in (t.MARK, t.ACCENT))
+            role, before = (
+                pieces[at, normalization.ROLE],
+                pieces[at - 1, normalization.ROLE] if at else GAP,
+            )
+            in_numeral = role in (DIGIT, POINT) and before in (DIGIT, POINT, MINUS)
+            lattice.breaks[nodes[at, 0]] = not (in_numeral or role in (MARK, ACCENT))
     lattice.first[node] = lattice.first[node - 1]
     return lattice

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from fst.network import Network, lookahead
+from fst.composition import Network, lookahead
 from fst.packed import from_rows
-from slu import text as t
 from slu.errors import DataError
-from slu.frames import Context, Entry, Frame, Result, Segment, Span, refusal
-from slu.grammar import free_text, misses
-from slu.grammar import labels as lb
+from slu.frames.frame import Context, Entry, Frame, Result, Segment, Span, refusal
+from slu.frames.tape import Extras, Kind, Symbol, Unit, build_frames
+from slu.grammar import alphabet, misses
 from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.conditions import CONDITIONS, UnmetError, context_values
 from slu.grammar.lattice import phrases
 from slu.grammar.readings import EDIT, exact_readings
-from slu.grammar.values import COMPUTE
-from slu.tape import Extras, Kind, Symbol, Unit, build_frames
+from slu.grammar.types import free_text
+from slu.grammar.types.values import COMPUTE
+from slu.text.normalization import CHARACTERS, MAX_LENGTH, encode, has_words
 
 MAX_READINGS = 256  # that are tried before a sentence whose conditions all fail is refused
 TOO_AMBIGUOUS = "the sentence has too many partial readings to search"
@@ -42,7 +42,7 @@ class Matcher:
         self.costs = (grammar.preferences.skipped_letter, grammar.preferences.second_spelling)
         nothing = from_rows([], [np.inf])
         reads = lookahead(grammar.machine, grammar.entries)
-        self.network = Network(grammar.machine, nothing, grammar.entries, lb.SYMBOL, reads)
+        self.network = Network(grammar.machine, nothing, grammar.entries, alphabet.SYMBOL, reads)
         self.next_words: dict[int, list[str]] = {}  # by state, for explaining misses
         self._run_time = [(i, c) for i, c in enumerate(grammar.callees) if c.list_name is not None]
         self._conditional = bool(np.isin(self.kinds, CONDITIONS).any())
@@ -58,10 +58,10 @@ class Matcher:
         texts, symbols, roots, costs = [], [], [], list[tuple[float, float]]()
         for call, callee in self._run_time:
             for entry in view.lists.get(callee.list_name or "", ()):
-                if len(entry.text) > t.MAX_LENGTH:
-                    cause = f"has an entry of more than {t.MAX_LENGTH} characters"
+                if len(entry.text) > MAX_LENGTH:
+                    cause = f"has an entry of more than {MAX_LENGTH} characters"
                     raise DataError(f"the list {callee.list_name!r} {cause}")
-                if t.has_words(entry.text):
+                if has_words(entry.text):
                     value = entry.text if entry.value is None else entry.value
                     symbols.append(Symbol(Kind.VALUE, "", value, entry.context))
                     texts.append(entry.text.strip())
@@ -69,10 +69,10 @@ class Matcher:
             entries[call] = len(self.grammar.machine.final) + len(costs)
             costs.append((callee.letter_cost, callee.letter_cost))
         if costs:
-            first = lb.SYMBOL + len(self.grammar.symbols)
+            first = alphabet.SYMBOL + len(self.grammar.symbols)
             labels = np.arange(first, first + len(texts), dtype=np.int32)
-            tries = lb.entry_tries(texts, labels, np.array(roots, np.int32), len(costs))
-            added = lb.searchable(tries, t.CHARACTERS, np.array(costs), self.costs[1])
+            tries = alphabet.entry_tries(texts, labels, np.array(roots, np.int32), len(costs))
+            added = alphabet.searchable(tries, CHARACTERS, np.array(costs), self.costs[1])
             view.network = self.network._replace(added=added, entries=entries)
             view.symbols = self.grammar.symbols + symbols
         return view
@@ -84,10 +84,10 @@ class Matcher:
 
         With `assume`, each reading gets whatever context it needs, and carries it.
         """
-        codes, keep = t.encode(text), max(count, 4 if self._conditional else 1)
+        codes, keep = encode(text), max(count, 4 if self._conditional else 1)
         while True:
             rows, _, labels, status = exact_readings(
-                codes, t.CHARACTERS, self.network, self.kinds, self.skip, self.costs, keep
+                codes, CHARACTERS, self.network, self.kinds, self.skip, self.costs, keep
             )
             found: list[Match] = []
             why = TOO_AMBIGUOUS if status == 2 else None
@@ -164,7 +164,7 @@ def _computed(
     end: int,
 ) -> Any:
     if symbol.kind is _SPELLED:
-        return lb.printed(labels[start:end].tolist()).strip()
+        return alphabet.printed(labels[start:end].tolist()).strip()
     if symbol.name == "text":
         return free_text.value(symbol.value, text, start, end, skipped)
     return COMPUTE[symbol.name](inside)

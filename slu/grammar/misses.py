@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fst import network as nw
+from fst import composition
 from fst.jit import kernel, wide
-from slu import text as t
-from slu.grammar import labels as lb
+from slu.grammar import alphabet
 from slu.grammar.readings import MAX_TOKENS, exact_lattice
+from slu.text import normalization
+from slu.text.normalization import CHARACTERS, NO_WORDS, encode
 
 if TYPE_CHECKING:
     from slu.grammar.matcher import Matcher
@@ -18,40 +19,45 @@ _MAX_STEPS = 400  # of the walk that lists the words after one state
 
 
 @kernel
-def _furthest(network: nw.Network, lattice: nw.Lattice) -> tuple[int, np.ndarray]:
+def _furthest(network: composition.Network, lattice: composition.Lattice) -> tuple[int, np.ndarray]:
     """The start of the word before which the most letters matched, and the states there.
 
     Each state comes with the callee state in which the word before it ended, or -1.
     """
-    search = nw.compose(network, lattice, 1, np.inf, MAX_TOKENS)
+    search = composition.compose(network, lattice, 1, np.inf, MAX_TOKENS)
     tokens, used = search.tokens, search.status[0]
     score, inside = np.zeros(used, np.int64), np.full(used, -1, np.int32)
     found, count, best = np.empty((used + 1, 2), np.int32), 1, (0, 0)
     found[0, 0], found[0, 1] = network.start, -1
     for token in range(1, used):
-        previous, edge = tokens[token, nw.PREVIOUS], tokens[token, nw.EDGE]
+        previous, edge = tokens[token, composition.PREVIOUS], tokens[token, composition.EDGE]
         score[token], inside[token] = score[previous], inside[previous]
         if edge < 0:
             continue
-        if lattice.edges[edge, nw.LABEL] > nw.SEPARATOR:
-            score[token] += tokens[token, nw.OUTPUT] > 0  # free text writes nothing
-            inside[token] = tokens[token, nw.STATE] if tokens[token, nw.RETURN] >= 0 else -1
-        elif lattice.edges[edge, nw.LABEL] == nw.SEPARATOR or lattice.edges[edge, nw.NOTE]:
-            reach = (score[token], wide(tokens[token, nw.NODE]))
-            if score[token] == 0 and tokens[token, nw.RETURN] >= 0:
+        if lattice.edges[edge, composition.LABEL] > composition.SEPARATOR:
+            score[token] += tokens[token, composition.OUTPUT] > 0  # free text writes nothing
+            inside[token] = (
+                tokens[token, composition.STATE] if tokens[token, composition.RETURN] >= 0 else -1
+            )
+        elif (
+            lattice.edges[edge, composition.LABEL] == composition.SEPARATOR
+            or lattice.edges[edge, composition.NOTE]
+        ):
+            reach = (score[token], wide(tokens[token, composition.NODE]))
+            if score[token] == 0 and tokens[token, composition.RETURN] >= 0:
                 continue
             if reach > best:
                 best, count = reach, 0
             if reach == best:
-                found[count, 0], found[count, 1] = tokens[token, nw.STATE], inside[token]
+                found[count, 0], found[count, 1] = tokens[token, composition.STATE], inside[token]
                 count += 1
     return best[1], found[:count]
 
 
 def explain(matcher: "Matcher", text: str) -> str:
-    pieces, _, lattice = exact_lattice(t.encode(text), t.CHARACTERS, matcher.skip, *matcher.costs)
+    pieces, _, lattice = exact_lattice(encode(text), CHARACTERS, matcher.skip, *matcher.costs)
     if len(pieces) == 1:
-        return t.NO_WORDS
+        return NO_WORDS
     network = matcher.network._replace(reads=matcher.network.reads[:0])
     node, states = _furthest(network, lattice)
     expected: list[str] = []
@@ -64,7 +70,7 @@ def explain(matcher: "Matcher", text: str) -> str:
     wanted = f"expected {listed or 'the end of the sentence'}"
     if node >= len(pieces):
         return f"the sentence ends too early; {wanted}"
-    start = pieces[node, t.START]
+    start = pieces[node, normalization.START]
     word, matched = text[start:].split()[0], text[:start].strip()
     return (
         f'"{word}" does not fit ' + (f'after "{matched}"' if matched else "first") + f"; {wanted}"
@@ -93,11 +99,16 @@ def _next_words(matcher: "Matcher", start: int) -> list[str]:
         arcs = slice(machine.first[state], machine.first[state + 1])
         labels = machine.ilabel[arcs].tolist(), machine.olabel[arcs].tolist()
         for key, label, target in zip(*labels, machine.target[arcs].tolist(), strict=True):
-            if key <= nw.CALL:
-                found.add(word.strip() + matcher.grammar.callees[nw.CALL - key].description)
-            elif key in (nw.SEPARATOR, nw.BREAK) and word.strip():
+            if key <= composition.CALL:
+                found.add(
+                    word.strip() + matcher.grammar.callees[composition.CALL - key].description
+                )
+            elif key in (composition.SEPARATOR, composition.BREAK) and word.strip():
                 found.add(f'"{word.strip()}"')
-            elif key != nw.ANY and (step := (target, word + lb.printed([label]))) not in seen:
+            elif (
+                key != composition.ANY
+                and (step := (target, word + alphabet.printed([label]))) not in seen
+            ):
                 seen.add(step)
                 stack.append(step)
     return sorted(found)

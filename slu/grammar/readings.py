@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from fst import network as nw
+from fst import composition
 from fst.jit import inner, kernel
-from slu import text as t
-from slu.grammar import labels as lb
+from slu.frames.tape import Kind
+from slu.grammar import alphabet
 from slu.grammar.compiled import SPELLED
 from slu.grammar.lattice import Edits, Phrases, lattice_of, skips
-from slu.tape import Kind
+from slu.text import normalization
+from slu.text.normalization import CODE_MASK, pieces_of
 
 MAX_TOKENS = 2**21
 
@@ -33,14 +34,14 @@ def _tape(path: np.ndarray, edges: np.ndarray, kinds: np.ndarray, base: int) -> 
     opened = np.empty((len(path), 4), np.int32)  # symbol, start, step, whether it holds a value
     count, depth, end, unplaced = 1, 0, 0, 0
     for step in range(len(path)):
-        if path[step, 1] >= 0 and edges[path[step, 1], nw.NOTE]:
-            count = _row(rows, count, EDIT, edges[path[step, 1], nw.NOTE] - 1, 0, 0)
+        if path[step, 1] >= 0 and edges[path[step, 1], composition.NOTE]:
+            count = _row(rows, count, EDIT, edges[path[step, 1], composition.NOTE] - 1, 0, 0)
     for step in range(len(path)):
-        symbol, edge = path[step, 0] - lb.SYMBOL, path[step, 1]
-        if edge >= 0 and edges[edge, nw.START] >= 0:
+        symbol, edge = path[step, 0] - alphabet.SYMBOL, path[step, 1]
+        if edge >= 0 and edges[edge, composition.START] >= 0:
             for level in range(unplaced, depth):
-                opened[level, 1] = edges[edge, nw.START]
-            end, unplaced = edges[edge, nw.END], depth
+                opened[level, 1] = edges[edge, composition.START]
+            end, unplaced = edges[edge, composition.END], depth
         if symbol < 0:
             continue
         kind = kinds[symbol] if symbol < len(kinds) else _VALUE  # an entry given at run time
@@ -70,16 +71,16 @@ def printed_readings(labels: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray,
     for at in range(len(labels)):
         label = labels[at]
         path[at, 0], path[at, 1] = label, -1
-        if label >= lb.SYMBOL and kinds[label - lb.SYMBOL] == _COST:
+        if label >= alphabet.SYMBOL and kinds[label - alphabet.SYMBOL] == _COST:
             path[at, 0] = 0
-        elif label < lb.SYMBOL and not label & lb.MUTE:
-            if label and label & lb.ROLE in (lb.KEY, lb.OPTIONAL):
-                path[at, 1], edges[at, nw.START], edges[at, nw.END] = (
+        elif label < alphabet.SYMBOL and not label & alphabet.MUTE:
+            if label and label & alphabet.ROLE in (alphabet.KEY, alphabet.OPTIONAL):
+                path[at, 1], edges[at, composition.START], edges[at, composition.END] = (
                     at,
                     size - start,
                     size - start + 1,
                 )
-            codes[size], size = label & t.CODE_MASK, size + 1
+            codes[size], size = label & CODE_MASK, size + 1
         if label == 0:
             for row in _tape(path[first:at], edges, kinds, first):
                 count = _row(rows, count, row[0], row[1], row[2], row[3])
@@ -89,9 +90,9 @@ def printed_readings(labels: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray,
 
 @kernel
 def readings(
-    network: nw.Network,
+    network: composition.Network,
     kinds: np.ndarray,
-    lattice: nw.Lattice,
+    lattice: composition.Lattice,
     keep: int,
     bound: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
@@ -100,10 +101,10 @@ def readings(
     The status is 0 if these are all the readings, 1 if there may be more, and 2 if the search
     passed MAX_TOKENS.
     """
-    search = nw.compose(network, lattice, keep, bound, MAX_TOKENS)
-    last, costs = nw.endings(network, search)
+    search = composition.compose(network, lattice, keep, bound, MAX_TOKENS)
+    last, costs = composition.endings(network, search)
     status = 2 if search.status[1] else int(search.status[2] or len(last) > keep)
-    paths = [nw.trace(search, token) for token in last[:keep]]
+    paths = [composition.trace(search, token) for token in last[:keep]]
     size = 0
     for path in paths:
         size += len(path)
@@ -121,9 +122,9 @@ def readings(
 @kernel
 def exact_lattice(
     codes: np.ndarray, characters: np.ndarray, skip: Phrases, skip_cost: float, second: float
-) -> tuple[np.ndarray, Edits, nw.Lattice]:
+) -> tuple[np.ndarray, Edits, composition.Lattice]:
     """The pieces of a sentence, its skip words, and its lattice."""
-    pieces = t.pieces_of(codes, characters)
+    pieces = pieces_of(codes, characters)
     edits = skips(pieces, skip, skip_cost)
     return pieces, edits, lattice_of(pieces, edits, second)
 
@@ -132,7 +133,7 @@ def exact_lattice(
 def exact_readings(
     codes: np.ndarray,
     characters: np.ndarray,
-    network: nw.Network,
+    network: composition.Network,
     kinds: np.ndarray,
     skip: Phrases,
     costs: tuple[float, float],
@@ -144,5 +145,8 @@ def exact_readings(
     for row in rows:
         if row[0] == EDIT:
             first, after = edits.rows[row[1], 0], edits.rows[row[1], 1]
-            row[1], row[2] = pieces[first, t.START], pieces[after - 2, t.END]
+            row[1], row[2] = (
+                pieces[first, normalization.START],
+                pieces[after - 2, normalization.END],
+            )
     return rows, found, labels, status

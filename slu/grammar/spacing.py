@@ -7,17 +7,17 @@ import pynini
 
 from fst.building import pack, unpack
 from fst.packed import from_rows
-from slu.grammar import labels as lb
+from slu.grammar import alphabet
 
 GAP_LABELS = {
-    "space": lb.SPACE,
-    "slack": lb.GAP | lb.MUTE | 32,
-    "weak": lb.LOOSE | lb.MUTE | 32,
-    "free": lb.FREE | lb.MUTE | 32,
+    "space": alphabet.SPACE,
+    "slack": alphabet.GAP | alphabet.MUTE | 32,
+    "weak": alphabet.LOOSE | alphabet.MUTE | 32,
+    "free": alphabet.FREE | alphabet.MUTE | 32,
 }
 JOIN = GAP_LABELS["free"]
 _LOOSENESS = [0, GAP_LABELS["slack"], GAP_LABELS["weak"], JOIN]
-_SPACES = [lb.SPACE, lb.SPACE, lb.LOOSE | 32, lb.FREE | 32]
+_SPACES = [alphabet.SPACE, alphabet.SPACE, alphabet.LOOSE | 32, alphabet.FREE | 32]
 
 # States of the filter. Those from _WORD on hold the gaps that have come since the last character.
 _START, _AT_WORD, _IN_WORD, _PUNCTUATION, _PUNCTUATION_SPACE, _WORD = range(6)
@@ -27,16 +27,16 @@ def _pending(space: bool, looseness: int) -> int:
     return _WORD + 2 * looseness + space
 
 
-def _filter(alphabet: list[int]) -> pynini.Fst:
+def _filter(labels: list[int]) -> pynini.Fst:
     """Holds gaps back, and writes their sum before the next character or call."""
-    arcs = [(_PUNCTUATION_SPACE, 0, lb.SILENT | 32, _AT_WORD)]
+    arcs = [(_PUNCTUATION_SPACE, 0, alphabet.SILENT | 32, _AT_WORD)]
     for state in (_START, _PUNCTUATION, _PUNCTUATION_SPACE):
         after_space = _START if state == _START else _PUNCTUATION_SPACE
-        arcs += [(state, lb.SPACE, 0, after_space)]
+        arcs += [(state, alphabet.SPACE, 0, after_space)]
         arcs += [(state, label, 0, state) for label in _LOOSENESS[1:]]
     for space, looseness in itertools.product((False, True), range(4)):
         state = _pending(space, looseness)
-        arcs.append((state, lb.SPACE, 0, _pending(True, looseness)))
+        arcs.append((state, alphabet.SPACE, 0, _pending(True, looseness)))
         for more in range(1, 4):
             arcs.append((state, _LOOSENESS[more], 0, _pending(space, max(looseness, more))))
         if space or looseness:
@@ -44,12 +44,15 @@ def _filter(alphabet: list[int]) -> pynini.Fst:
             arcs.append((state, 0, *written))
     states = range(_pending(True, 3) + 1)
     resting = [state for state in states if state not in (_AT_WORD, _IN_WORD)]
-    for label in set(alphabet) - set(GAP_LABELS.values()) - {0}:
-        if lb.SYMBOL <= label < lb.CALL:
+    for label in set(labels) - set(GAP_LABELS.values()) - {0}:
+        if alphabet.SYMBOL <= label < alphabet.CALL:
             arcs += [(state, label, label, state) for state in resting]
             continue
         # Punctuation that stands alone must not ask for a second boundary.
-        alone = label < lb.SYMBOL and label & lb.ROLE in (lb.EDGE, lb.SILENT)
+        alone = label < alphabet.SYMBOL and label & alphabet.ROLE in (
+            alphabet.EDGE,
+            alphabet.SILENT,
+        )
         for state in (_START, _AT_WORD, _PUNCTUATION):
             arcs.append((state, label, label, _PUNCTUATION if alone else _WORD))
         arcs += [(state, label, label, _WORD) for state in (_IN_WORD, _WORD)]
@@ -59,5 +62,5 @@ def _filter(alphabet: list[int]) -> pynini.Fst:
 
 def single_spaced(acceptor: pynini.Fst) -> pynini.Fst:
     """The acceptor with each run of gaps made one label. It may have epsilons."""
-    alphabet = np.unique(pack(acceptor).ilabel).tolist()
-    return pynini.compose(acceptor, _filter(alphabet)).project("output")
+    labels = np.unique(pack(acceptor).ilabel).tolist()
+    return pynini.compose(acceptor, _filter(labels)).project("output")

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from slu.errors import Place
-from slu.frames import Entry
+from slu.frames.frame import Entry
+from slu.frames.tape import Kind, Symbol
 from slu.grammar.frame_rules import FrameRules
-from slu.tape import Kind, Symbol
 
 
 class Preferences(NamedTuple):
@@ -150,7 +150,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Grammar:
+class SyntaxTree:
     """Rules, of which "start" is the sentences, and what holds for all of them."""
 
     rules: Mapping[str, Rule]

@@ -4,9 +4,9 @@ import difflib
 from dataclasses import dataclass
 
 from slu.errors import GrammarError, Place
-from slu.grammar import syntax as s
-from slu.tape import Kind
-from slu.text import has_words
+from slu.frames.tape import Kind
+from slu.grammar import syntax
+from slu.text.normalization import has_words
 
 MAX_DEPTH = 200  # of the tree, through rules
 MAX_REPEATS = 1000
@@ -24,9 +24,9 @@ class Traits:
     can_be_empty: bool = False
     means_when_empty: bool = False
     has_value: bool = False
-    frame: s.Bracket | None = None  # an example of each that it can give
-    slot: s.Bracket | s.Mark | None = None
-    unit: s.Bracket | None = None
+    frame: syntax.Bracket | None = None  # an example of each that it can give
+    slot: syntax.Bracket | syntax.Mark | None = None
+    unit: syntax.Bracket | None = None
     open_ended: bool = False  # it holds free text or a run-time list
     ranks: int = 1  # places that its choices take in the order of writing
     height: int = 1
@@ -41,12 +41,12 @@ class Traits:
 class Validator:
     """Checks a grammar on construction, and then gives the traits of any of its nodes."""
 
-    def __init__(self, grammar: s.Grammar) -> None:
+    def __init__(self, grammar: syntax.SyntaxTree) -> None:
         self.grammar = grammar
-        self._known: dict[s.Node, Traits] = {}
-        self._open: list[s.Reference] = []
+        self._known: dict[syntax.Node, Traits] = {}
+        self._open: list[syntax.Reference] = []
         for name, rule in grammar.rules.items():
-            self.traits(s.Reference(name, rule.place))
+            self.traits(syntax.Reference(name, rule.place))
         if "start" not in grammar.rules:
             cause = "there is no $start rule; add one that lists the sentences"
             raise GrammarError(Place(grammar.file), cause)
@@ -58,18 +58,18 @@ class Validator:
         around = self._open[-1].place if self._open else Place(self.grammar.file)
         return GrammarError(place or around, cause)
 
-    def traits(self, item: s.Node, depth: int = 0) -> Traits:
+    def traits(self, item: syntax.Node, depth: int = 0) -> Traits:
         known = self._known.get(item)
         if depth + (known.height if known else 0) > MAX_DEPTH:
             raise self._error(None, f"rules and brackets nest more than {MAX_DEPTH} deep here")
         if known:
             return known
-        if isinstance(item, s.Reference):
+        if isinstance(item, syntax.Reference):
             self._enter(item)
         parts = []
         for child in self.grammar.children(item):
             parts.append(self.traits(child, depth + 1))  # noqa: PERF401  (one frame for a level)
-        if isinstance(item, s.Reference):
+        if isinstance(item, syntax.Reference):
             self._open.pop()
         self._known[item] = self._combine(item, parts)
         if self._known[item].items > MAX_ITEMS:
@@ -80,21 +80,21 @@ class Validator:
             raise self._error(None, cause)
         return self._known[item]
 
-    def _enter(self, reference: s.Reference) -> None:
+    def _enter(self, reference: syntax.Reference) -> None:
         name = reference.name
         if name not in self.grammar.rules:
             near = difflib.get_close_matches(name, list(self.grammar.rules), 1, 0.4)
-            hint = f"; did you mean {s.rule_name(near[0])}?" if near else ""
-            raise GrammarError(reference.place, f"there is no rule {s.rule_name(name)}{hint}")
+            hint = f"; did you mean {syntax.rule_name(near[0])}?" if near else ""
+            raise GrammarError(reference.place, f"there is no rule {syntax.rule_name(name)}{hint}")
         names = [other.name for other in self._open]
         if name in names:
-            cycle = " -> ".join(map(s.rule_name, [*names[names.index(name) :], name]))
-            cause = f"{s.rule_name(name)} uses itself ({cycle}); write recursion with * or +"
+            cycle = " -> ".join(map(syntax.rule_name, [*names[names.index(name) :], name]))
+            cause = f"{syntax.rule_name(name)} uses itself ({cycle}); write recursion with * or +"
             raise GrammarError(reference.place, cause)
         self._open.append(reference)
 
-    def _combine(self, item: s.Node, parts: list[Traits]) -> Traits:
-        if isinstance(item, s.Except):
+    def _combine(self, item: syntax.Node, parts: list[Traits]) -> Traits:
+        if isinstance(item, syntax.Except):
             if parts[1].open_ended or parts[0].open_ended:
                 cause = "an exclusion cannot involve free text or a run-time list"
                 raise self._error(item.place, cause)
@@ -108,22 +108,22 @@ class Validator:
         open_ended = any(part.open_ended for part in parts)
         ranks = 1 + sum(part.ranks - 1 for part in parts)
         match item:
-            case s.Words(text):
+            case syntax.Words(text):
                 empty = not has_words(text)
-            case s.Choice():
+            case syntax.Choice():
                 empty = any(part.can_be_empty for part in parts)
                 if value or frame or slot or unit:
                     ranks = sum(part.ranks for part in parts)
-            case s.Repeat(_, least):
+            case syntax.Repeat(_, least):
                 self._check_repeat(item, means)
                 empty = empty or least == 0
-            case s.AnyOrder(items, place) if len(items) > MAX_ANY_ORDER:
+            case syntax.AnyOrder(items, place) if len(items) > MAX_ANY_ORDER:
                 raise self._error(place, f"at most {MAX_ANY_ORDER} items can come in any order")
-            case s.Mark(symbol):
+            case syntax.Mark(symbol):
                 means = symbol.kind is not Kind.COST
                 value = symbol.kind is Kind.VALUE
                 slot = item if symbol.kind in _SLOTS else None
-            case s.Bracket(symbol):
+            case syntax.Bracket(symbol):
                 self._check_bracket(item, parts[0])
                 means = True
                 if symbol.kind is Kind.UNIT:
@@ -136,8 +136,8 @@ class Validator:
                     frame, slot, value = None, None, True
                 else:
                     value = True
-            case s.Listed() | s.RunTimeList() | s.FreeText():
-                empty, value, open_ended = False, True, not isinstance(item, s.Listed)
+            case syntax.Listed() | syntax.RunTimeList() | syntax.FreeText():
+                empty, value, open_ended = False, True, not isinstance(item, syntax.Listed)
         height = 1 + max((part.height for part in parts), default=0)
         means = means and empty
         return Traits(
@@ -151,10 +151,10 @@ class Validator:
             min(ranks, 2**15),
             height,
             _items(item, parts),
-            isinstance(item, s.Words | s.Call) + sum(part.words for part in parts),
+            isinstance(item, syntax.Words | syntax.Call) + sum(part.words for part in parts),
         )
 
-    def _check_repeat(self, item: s.Repeat, means_when_empty: bool) -> None:
+    def _check_repeat(self, item: syntax.Repeat, means_when_empty: bool) -> None:
         if item.most is None and means_when_empty:
             cause = "this can repeat without any words, giving frames or slots without end"
         elif max(item.least, item.most or 0) > MAX_REPEATS:
@@ -165,7 +165,7 @@ class Validator:
             return
         raise self._error(item.place, cause)
 
-    def _check_bracket(self, item: s.Bracket, inside: Traits) -> None:
+    def _check_bracket(self, item: syntax.Bracket, inside: Traits) -> None:
         kind, name = item.symbol.kind, item.symbol.name
         if kind is Kind.FRAME and inside.frame:
             inner = inside.frame.symbol.name
@@ -182,10 +182,10 @@ class Validator:
             raise self._error(inside.unit.place, cause)
 
 
-def _items(item: s.Node, parts: list[Traits]) -> int:
-    if isinstance(item, s.Words | s.Call):
+def _items(item: syntax.Node, parts: list[Traits]) -> int:
+    if isinstance(item, syntax.Words | syntax.Call):
         return 1
-    if isinstance(item, s.Choice):
+    if isinstance(item, syntax.Choice):
         return max((part.items for part in parts), default=0)
-    times = max(item.least, item.most or 1) if isinstance(item, s.Repeat) else 1
+    times = max(item.least, item.most or 1) if isinstance(item, syntax.Repeat) else 1
     return times * sum(part.items for part in parts)

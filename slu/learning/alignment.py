@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 from rapidfuzz import fuzz
 
-from slu import text as t
-from slu.frames import Frame, Record, Slot, Span, comparable
+from slu.frames.frame import Frame, Record, Slot, Span, comparable
+from slu.frames.records import hull
 from slu.learning.borders import Placed, with_borders
 from slu.learning.values import is_number, number_words
-from slu.records import hull
+from slu.text import normalization
+from slu.text.normalization import Word, folded
 
-Range = tuple[int, int]  # of words
+WordRange = tuple[int, int]  # of words
 Meaning = tuple[str, tuple[Any, ...]]  # a slot's name and comparable value
 Known = Callable[[Record], Sequence[tuple[Meaning, Span]]]  # the values that a grammar finds
 
@@ -32,11 +33,11 @@ class _Leaf(NamedTuple):
 
 class _Sentence(NamedTuple):
     record: Record
-    words: list[t.Word]
+    words: list[Word]
     leaves: list[_Leaf]
-    candidates: list[dict[Range, float]]
+    candidates: list[dict[WordRange, float]]
 
-    def phrases(self, longest: int) -> Iterator[tuple[Range, str]]:
+    def phrases(self, longest: int) -> Iterator[tuple[WordRange, str]]:
         for low in range(len(self.words)):
             for high in range(low + 1, min(low + longest, len(self.words)) + 1):
                 yield (low, high), " ".join(word.key for word in self.words[low:high])
@@ -57,8 +58,8 @@ def _by_spelling(sentence: _Sentence, known: Known, language: str) -> None:
     for leaf, candidates in zip(sentence.leaves, sentence.candidates, strict=True):
         if isinstance(leaf.value, Frame | bool):
             continue
-        wanted = t.folded(f"{leaf.value:g}" if is_number(leaf.value) else leaf.value)
-        for place, phrase in sentence.phrases(len(t.words(str(leaf.value))) + 2):
+        wanted = folded(f"{leaf.value:g}" if is_number(leaf.value) else leaf.value)
+        for place, phrase in sentence.phrases(len(normalization.words(str(leaf.value))) + 2):
             if phrase.replace(" ", "") == wanted.replace(" ", ""):
                 candidates[place] = 1.0
             elif is_number(leaf.value):
@@ -96,12 +97,12 @@ def _by_company(sentences: Sequence[_Sentence]) -> None:
                     candidates.setdefault(place, 0.6 * dice)
 
 
-def _cost(placed: Sequence[tuple[_Leaf, Range]]) -> float | None:
+def _cost(placed: Sequence[tuple[_Leaf, WordRange]]) -> float | None:
     """How far the frames are spread, or None if the last leaf overlaps or interleaves another."""
     _, (low, high) = placed[-1]
     if any(low < other[1] and other[0] < high for _, other in placed[:-1]):
         return None
-    hulls: dict[int, Range] = {}
+    hulls: dict[int, WordRange] = {}
     for leaf, (low, high) in placed:
         for frame in leaf.frames:
             first, last = hulls.get(frame, (low, high))
@@ -114,7 +115,7 @@ def _cost(placed: Sequence[tuple[_Leaf, Range]]) -> float | None:
 
 def _assign(sentence: _Sentence) -> dict[int, Span]:
     """The span of each leaf's owner, by a beam search that takes the surest leaves first."""
-    beam: list[tuple[float, float, list[tuple[_Leaf, Range]]]] = [(0.0, 0.0, [])]
+    beam: list[tuple[float, float, list[tuple[_Leaf, WordRange]]]] = [(0.0, 0.0, [])]
     pairs = zip(sentence.leaves, sentence.candidates, strict=True)
     for leaf, candidates in sorted(
         pairs, key=lambda pair: sum(x > 0.7 for x in pair[1].values()) or 9
@@ -154,7 +155,9 @@ def align(
         if any(map(hull, frames)) or not (len(frames) > 1 or (frames and frames[0].slots)):
             continue
         leaves = [leaf for frame in frames for leaf in _leaves(frame, (), fixed)]
-        sentences[index] = _Sentence(record, t.words(record.text), leaves, [{} for _ in leaves])
+        sentences[index] = _Sentence(
+            record, normalization.words(record.text), leaves, [{} for _ in leaves]
+        )
         _by_spelling(sentences[index], known, language)
     _by_company(list(sentences.values()))
     aligned = []

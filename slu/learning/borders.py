@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
-from slu import text as t
-from slu.frames import Record, Span
+from slu.frames.frame import Record, Span
+from slu.text import normalization
 
 Placed = tuple[Record, list[Span | None]]  # a record, and where the slots of each frame are
 
@@ -19,13 +19,13 @@ def with_borders(placed: list[Placed]) -> list[Placed]:
     opening, closing = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for record, places in placed:
         if frames := _in_order(record, places):
-            words = t.words(record.text)
+            words = normalization.words(record.text)
             opening.update((frames[0][1], x.key) for x in words if x.end <= frames[0][0][0])
             closing.update((frames[-1][1], x.key) for x in words if x.start >= frames[-1][0][1])
     for record, places in placed:
         frames = _in_order(record, places)
         for (before, first, _), (place, second, index) in zip(frames, frames[1:], strict=False):
-            gap = [x for x in t.words(record.text) if before[1] <= x.start < place[0]]
+            gap = [x for x in normalization.words(record.text) if before[1] <= x.start < place[0]]
             best = total = 0.0
             for word in reversed(gap):
                 total += math.log(

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from slu.frames import Frame
+from slu.frames.frame import Frame
 
 Trial = tuple[list[Frame], np.ndarray]  # a reading and its signals
 
 # What every reading has. Kernels read these numbers, and fill the signals in.
-BIAS, ODDS, TAG_MARGIN, SCOPE_MARGIN, UNKNOWN, UNKNOWN_FILLER, SIZE, SUPPORT, ELSEWHERE = range(9)
+BIAS, ODDS, TAG_MARGIN, INTENT_MARGIN, UNKNOWN, UNKNOWN_FILLER, SIZE, SUPPORT, ELSEWHERE = range(9)
 LENGTH = 9
 # What a grammar says of the reading; see `offscript/checks.py`.
 MISSING, FOREIGN, STRANGE, LOOSE, UNSEEN, NEW_VALUE, FREE_TEXT = range(10, 17)

@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 
-from slu.frames import Record, Span
-from slu.learning import units as u
+from slu.frames.frame import Record, Span
+from slu.learning.units import (
+    SEVERAL,
+    Labelled,
+    MisfitError,
+    runs_of,
+    token_range,
+    with_named_units,
+)
 
 
 def label(
     record: Record, spans: Sequence[Span], places: Sequence[Span | None], named: bool
-) -> u.Labelled | None:
+) -> Labelled | None:
     """`spans` are the tokens', and `places` say where each frame is, if that is known.
 
     With `named`, the record's segments are named units. Returns None if the spans do not nest.
@@ -20,19 +27,19 @@ def label(
         order = sorted(range(len(frames)), key=lambda at: places[at] or (0, 0))
         frames, places = [frames[at] for at in order], [places[at] for at in order]
     try:
-        runs = u.runs_of(frames, _extents(places, spans), spans)
-    except u.MisfitError:
+        runs = runs_of(frames, _extents(places, spans), spans)
+    except MisfitError:
         return None
-    scope = runs[0].path[:1] if len(frames) == 1 else u.SEVERAL if frames or segments else ()
-    return u.Labelled(
-        record.text, scope, u.with_named_units(runs, segments, spans) if segments else runs
+    intent = runs[0].path[:1] if len(frames) == 1 else SEVERAL if frames or segments else ()
+    return Labelled(
+        record.text, intent, with_named_units(runs, segments, spans) if segments else runs
     )
 
 
 def _extents(places: Sequence[Span | None], spans: Sequence[Span]) -> list[int]:
     """A frame ends where the next one's place begins or, if that has none, with its own."""
     starts, ends = [span[0] for span in spans], [span[1] for span in spans]
-    ranges = [u.token_range(place, starts, ends) if place else None for place in places]
+    ranges = [token_range(place, starts, ends) if place else None for place in places]
     extents = [0]
     for own, following in zip(ranges, ranges[1:], strict=False):
         extents.append(following[0] if following else own[1] if own else extents[-1] + 1)

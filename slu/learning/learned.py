@@ -3,11 +3,11 @@
 from msgspec import Struct
 
 from fst.packed import require
-from slu.frames import Scalar
+from slu.frames.frame import Scalar
 from slu.learning.confidence import SIGNALS
-from slu.learning.default.model import DefaultModel
+from slu.learning.crf.model import DefaultModel
 from slu.learning.two_level.model import TwoLevelModel
-from slu.learning.voting import VotingModel
+from slu.learning.voting.classifier import VotingModel
 
 PathModel = DefaultModel | TwoLevelModel
 

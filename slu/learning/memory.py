@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from slu import text as t
-from slu import tokens as tk
-from slu.frames import Context, Entry, Frame, Record, Result, Slot
+from slu.frames.frame import Context, Entry, Frame, Record, Result, Slot
+from slu.frames.records import as_entries, nested_slots
 from slu.learning.units import token_range
-from slu.records import as_entries, nested_slots
+from slu.text import tokenizer
+from slu.text.normalization import folded
 
 
 class Remembered(Struct, frozen=True):
@@ -24,9 +24,9 @@ def remembered(record: Record) -> Remembered:
     frames = record.frames or []
     unspoken = [slot.value for _, slot in nested_slots(frames) if not slot.span]
     context = {key: value for key, value in (record.context or {}).items() if value in unspoken}
-    said = f" {t.folded(record.text)} " if frames else ""
+    said = f" {folded(record.text)} " if frames else ""
     entries = {
-        name: [entry.text for entry in entries if f" {t.folded(entry.text)} " in said]
+        name: [entry.text for entry in entries if f" {folded(entry.text)} " in said]
         for name, entries in as_entries(record.lists or {}).items()
     }
     return Remembered(record.text, frames, context, {k: v for k, v in entries.items() if v})
@@ -37,7 +37,7 @@ class Memory:
 
     def __init__(self, sentences: Sequence[Remembered]) -> None:
         self.by_key: dict[int, list[Remembered]] = {}
-        keys = tk.sentence_keys([sentence.text for sentence in sentences])
+        keys = tokenizer.sentence_keys([sentence.text for sentence in sentences])
         for key, sentence in zip(keys, sentences, strict=True):
             self.by_key.setdefault(key, []).insert(0, sentence)
 
@@ -58,7 +58,7 @@ class Memory:
 
 def _moved(known: Remembered, text: str) -> list[Frame]:
     """New frames, whose spans index this spelling of the sentence."""
-    old, new = tk.spans([known.text, text])
+    old, new = tokenizer.spans([known.text, text])
     starts, ends = [span[0] for span in old], [span[1] for span in old]
 
     def slot(source: Slot) -> Slot:

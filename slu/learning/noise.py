@@ -3,14 +3,14 @@
 import random
 from collections.abc import Sequence
 
-from slu import text as t
-from slu import tokens as tk
 from slu.corpus.sampling import made_up_word
-from slu.frames import Span
-from slu.languages import Language
-from slu.learning.trees import Node, runs_from, tree_of
+from slu.frames.frame import Span
+from slu.frames.tape import Kind
+from slu.learning.trees import Constituent, runs_from, tree_of
 from slu.learning.units import Labelled
-from slu.tape import Kind
+from slu.text import tokenizer
+from slu.text.languages import Language
+from slu.text.normalization import MAX_LENGTH, folded
 
 _CLEAN = 0.45  # share of the sentences
 
@@ -19,7 +19,7 @@ class Noise:
     def __init__(self, language: Language, fillers: Sequence[str], seed: int) -> None:
         self.random = random.Random(seed)
         small = [*language.function_words, *language.links, *language.light_verbs]
-        self.small = {t.folded(word) for word in small}
+        self.small = {folded(word) for word in small}
         self.openings = _split([*language.requests, *language.fillers, *fillers])
         self.extras = _split([*language.fillers, *fillers, *small])
 
@@ -35,7 +35,9 @@ class Noise:
         root = tree_of(sentence.runs)
         tops = [root] if root.words or root.children[0].step.kind is Kind.UNIT else root.children
         for frame in [node for top in tops for node in top.walk() if node.step.kind is Kind.FRAME]:
-            kept = [x for x in frame.items if isinstance(x, Node) or not self._drops(words[x])]
+            kept = [
+                x for x in frame.items if isinstance(x, Constituent) or not self._drops(words[x])
+            ]
             frame.items = kept or frame.items
         for top in tops:
             if len(top.items) > 2 and len(tops) == 1 and chance.random() < 0.3:
@@ -49,21 +51,23 @@ class Noise:
             _insert(tops[0], 0, chance.choice(self.openings), words)
         runs, order = runs_from(root, sentence.runs[0].keep)
         text = " ".join(words[at] for at in order)
-        fits = len(text) <= t.MAX_LENGTH and len(tk.spans([text])[0]) == len(order)
-        return Labelled(text, sentence.scope, runs) if fits else sentence
+        fits = len(text) <= MAX_LENGTH and len(tokenizer.spans([text])[0]) == len(order)
+        return Labelled(text, sentence.intent, runs) if fits else sentence
 
     def _drops(self, word: str) -> bool:
         return self.random.random() < (0.3 if word.casefold() in self.small else 0.02)
 
-    def _move(self, frame: Node) -> None:
+    def _move(self, frame: Constituent) -> None:
         """Move a word, or a slot with the words that lead up to it."""
         last = first = self.random.randrange(len(frame.items))
-        if isinstance(frame.items[last], Node):
+        if isinstance(frame.items[last], Constituent):
             while first and last - first < 2 and isinstance(frame.items[first - 1], int):
                 first -= 1
         chunk = frame.items[first : last + 1]
         del frame.items[first : last + 1]
-        after_slots = [at + 1 for at, item in enumerate(frame.items) if isinstance(item, Node)]
+        after_slots = [
+            at + 1 for at, item in enumerate(frame.items) if isinstance(item, Constituent)
+        ]
         at = self.random.choice([0, len(frame.items), *after_slots])
         frame.items[at:at] = chunk
 
@@ -71,10 +75,10 @@ class Noise:
 def _split(phrases: Sequence[str]) -> list[list[str]]:
     return [
         [text[a:b] for a, b in spans]
-        for text, spans in zip(phrases, tk.spans(phrases), strict=True)
+        for text, spans in zip(phrases, tokenizer.spans(phrases), strict=True)
     ]
 
 
-def _insert(frame: Node, at: int, phrase: Sequence[str], words: list[str]) -> None:
+def _insert(frame: Constituent, at: int, phrase: Sequence[str], words: list[str]) -> None:
     frame.items[at:at] = range(len(words), len(words) + len(phrase))
     words += phrase

@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fst.table import table_of
-from slu import text as t
-from slu import tokens as tk
-from slu.acts import act_costs
-from slu.frames import Context, Frame, Result, Segment, refusal
-from slu.learning import paths as p
+from slu.frames.acts import act_costs
+from slu.frames.frame import Context, Frame, Result, Segment, refusal
+from slu.frames.tape import Kind, Symbol, build_frames
+from slu.learning import best_paths
 from slu.learning.confidence import UNKNOWN, Trial, probability
 from slu.learning.guards import guard
 from slu.learning.learned import Learned, PathModel
 from slu.learning.values import value_of
-from slu.tape import Kind, Symbol, build_frames
+from slu.text import tokenizer
+from slu.text.normalization import NO_WORDS, encode_all, has_words
 
 NO_MARKS = np.zeros((0, 2), np.int64)
 NO_READING = "the model has no reading of these words"
 
 
-class Path(NamedTuple):
+class BestPath(NamedTuple):
     """One best path."""
 
     rows: list[list[int]]
@@ -38,9 +38,9 @@ class PathReader:
     def __init__(self, learned: Learned, model: PathModel) -> None:
         self.learned, self.model, self.units = learned, model, model.units
         self._new_decoder, self._threads = model.decoder(), threading.local()
-        words = tk.tokenize(list(learned.guards)).rows[:, tk.WORD].copy()
+        words = tokenizer.tokenize(list(learned.guards)).rows[:, tokenizer.WORD].copy()
         labels = len(self.units.table) + 1
-        self.request = p.Request(
+        self.request = best_paths.Request(
             np.zeros(labels), table_of(words), NO_MARKS, np.array(learned.weights)
         )
         self.names = ["", *(self.units.name(label) for label in range(1, labels))]
@@ -59,7 +59,7 @@ class PathReader:
             self._threads.decoder = self._new_decoder()
             return self._threads.decoder
 
-    def request_for(self, context: Context) -> p.Request:
+    def request_for(self, context: Context) -> best_paths.Request:
         if "act" not in context:
             return self.request
         prior = np.zeros(len(self.names))
@@ -69,30 +69,30 @@ class PathReader:
             prior[label] = min(act_costs(context, types) or [0.0])
         return self.request._replace(output_costs=prior)
 
-    def path(self, text: str, request: p.Request) -> Path | None:
+    def path(self, text: str, request: best_paths.Request) -> BestPath | None:
         decoder = self.decoder()
-        decoder.run(t.encode_all([text]), request)
+        decoder.run(encode_all([text]), request)
         paths = decoder.paths
-        rows, runs = paths.facts[0, : p.KEY].tolist()
-        if not runs or paths.costs[0] >= p.BANNED / 2:
+        rows, runs = paths.facts[0, : best_paths.KEY].tolist()
+        if not runs or paths.costs[0] >= best_paths.BANNED / 2:
             return None
         signals, cost = paths.signals[0].copy(), float(paths.costs[0])
-        return Path(paths.rows[:rows].tolist(), paths.runs[:runs].tolist(), signals, cost)
+        return BestPath(paths.rows[:rows].tolist(), paths.runs[:runs].tolist(), signals, cost)
 
-    def rivals(self, text: str, request: p.Request, best: Path) -> list[Path]:
+    def rivals(self, text: str, request: best_paths.Request, best: BestPath) -> list[BestPath]:
         """The best path without each of the labels of `best` in turn, cheapest first."""
         banned = [self.openers(best), *([label] for label, _, _ in best.runs)]
         found = (self.path(text, self.without(request, labels)) for labels in banned)
         return sorted(filter(None, found), key=lambda path: path.cost)
 
-    def openers(self, path: Path) -> list[int]:
+    def openers(self, path: BestPath) -> list[int]:
         """The labels that begin a path's first frame, with the same fixed slots."""
         first = next((row[0] for row in path.rows if row[3] == 0), -1)
         return [label for label in self.begins if self.units.table[label - 1, 2] == first]
 
-    def without(self, request: p.Request, labels: Sequence[int]) -> p.Request:
+    def without(self, request: best_paths.Request, labels: Sequence[int]) -> best_paths.Request:
         costs = request.output_costs.copy()
-        costs[list(labels)] = p.BANNED
+        costs[list(labels)] = best_paths.BANNED
         return request._replace(output_costs=costs, widen=2.0)
 
     def segments(self, runs: Sequence[Sequence[int]]) -> list[Segment]:
@@ -111,15 +111,15 @@ class PathReader:
         decoder, request, at = self.decoder(), self.request_for(context), 0
         paths, shows_segments = decoder.paths, self.model.shows_segments
         while at < len(texts):
-            batch = texts[at : at + p.BATCH]
-            done = decoder.run(t.encode_all(batch), request)
+            batch = texts[at : at + best_paths.BATCH]
+            done = decoder.run(encode_all(batch), request)
             facts = paths.facts[:done].tolist()
-            rows = paths.rows[: facts[-1][p.ROWS]].tolist()
-            runs = paths.runs[: facts[-1][p.RUNS]].tolist() if shows_segments else []
+            rows = paths.rows[: facts[-1][best_paths.ROWS]].tolist()
+            runs = paths.runs[: facts[-1][best_paths.RUNS]].tolist() if shows_segments else []
             row, run, at = 0, 0, at + done
             for text, (row_end, run_end, key, guarded, sure) in zip(batch, facts, strict=False):
                 if row == row_end:
-                    result = refusal(text, NO_READING if t.has_words(text) else t.NO_WORDS)
+                    result = refusal(text, NO_READING if has_words(text) else NO_WORDS)
                 else:
                     result = Result(
                         text, self.frames(text, rows[row:row_end]), sure / 1e4, "learned"

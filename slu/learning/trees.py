@@ -3,52 +3,52 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from slu.learning.units import Path, Run, Step
-from slu.tape import Kind
+from slu.frames.tape import Kind
+from slu.learning.units import Level, Run, UnitPath
 
 
 @dataclass
-class Node:
+class Constituent:
     """Its items are the numbers of words, and other nodes. The root is a frame with no name."""
 
-    step: Step = Step(Kind.FRAME, "")
-    items: "list[int | Node]" = field(default_factory=list)
+    step: Level = Level(Kind.FRAME, "")
+    items: "list[int | Constituent]" = field(default_factory=list)
 
     @property
     def words(self) -> list[int]:
         return [item for item in self.items if isinstance(item, int)]
 
     @property
-    def children(self) -> "list[Node]":
-        return [item for item in self.items if isinstance(item, Node)]
+    def children(self) -> "list[Constituent]":
+        return [item for item in self.items if isinstance(item, Constituent)]
 
-    def walk(self) -> "Iterator[Node]":
+    def walk(self) -> "Iterator[Constituent]":
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def tree_of(runs: Sequence[Run]) -> Node:
-    opened, at = [Node()], 0
+def tree_of(runs: Sequence[Run]) -> Constituent:
+    opened, at = [Constituent()], 0
     for path, keep, length in runs:
         del opened[keep + 1 :]
         for step in path[len(opened) - 1 :]:
-            opened.append(Node(step))
+            opened.append(Constituent(step))
             opened[-2].items.append(opened[-1])
         opened[-1].items += range(at, at + length)
         at += length
     return opened[0]
 
 
-def runs_from(root: Node, keep: int) -> tuple[list[Run], list[int]]:
+def runs_from(root: Constituent, keep: int) -> tuple[list[Run], list[int]]:
     """The runs, the first with this `keep`, and the words in their order."""
     runs: list[Run] = []
     words: list[int] = []
 
-    def add(node: Node, path: Path) -> None:
+    def add(node: Constituent, path: UnitPath) -> None:
         nonlocal keep
         for item in node.items:
-            if isinstance(item, Node):
+            if isinstance(item, Constituent):
                 add(item, (*path, item.step))
                 keep = min(keep, len(path))
                 continue

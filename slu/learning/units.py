@@ -14,14 +14,14 @@ from msgspec import Struct
 
 from fst.jit import inner
 from fst.packed import check_indices, require
-from slu import tokens as tk
-from slu.frames import Frame, Segment, Slot, Span, comparable, show
-from slu.tape import Kind, Symbol
+from slu.frames.frame import Frame, Segment, Slot, Span, comparable, show
+from slu.frames.tape import Kind, Symbol
+from slu.text import tokenizer
 
 MAX_PATH = 24
 
 
-class Step(NamedTuple):
+class Level(NamedTuple):
     """A frame with the slots that no words give (as JSON), a slot, or a named unit."""
 
     kind: Kind
@@ -29,22 +29,22 @@ class Step(NamedTuple):
     fixed: str = ""
 
 
-Path = tuple[Step, ...]
-OUT_OF_SCOPE: Path = ()
-SEVERAL: Path = (Step(Kind.FRAME, ""),)  # the scope of sentences with more than one frame
+UnitPath = tuple[Level, ...]
+OUT_OF_SCOPE: UnitPath = ()
+SEVERAL: UnitPath = (Level(Kind.FRAME, ""),)  # the intent of sentences with more than one frame
 
 
 class Run(NamedTuple):
-    path: Path
+    path: UnitPath
     keep: int
     length: int  # in tokens
 
 
 class Labelled(NamedTuple):
-    """A training sentence. Its scope is the path that all of its runs share, or SEVERAL."""
+    """A training sentence. Its intent is the path that all of its runs share, or SEVERAL."""
 
     text: str
-    scope: Path
+    intent: UnitPath
     runs: list[Run]
     marks: Sequence[Sequence[int]] = ()  # by token: hashes of the grammar's values over it
 
@@ -64,9 +64,9 @@ def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Spa
     starts, ends = [span[0] for span in spans], [span[1] for span in spans]
     runs: list[Run] = []
 
-    def add(frame: Frame, above: Path, keep: int, at: int, end: int) -> None:
+    def add(frame: Frame, above: UnitPath, keep: int, at: int, end: int) -> None:
         spoken = [(*token_range(x.span, starts, ends), x) for x in frame.slots if x.span]
-        path = (*above, Step(Kind.FRAME, frame.type, fixed_of(frame.slots)))
+        path = (*above, Level(Kind.FRAME, frame.type, fixed_of(frame.slots)))
         if len(path) >= MAX_PATH or at >= end:
             raise MisfitError
         for low, high, slot in sorted(spoken, key=lambda item: item[:2]):
@@ -75,7 +75,7 @@ def runs_of(frames: Sequence[Frame], extents: Sequence[int], spans: Sequence[Spa
             if at < low:
                 runs.append(Run(path, keep, low - at))
                 keep = len(path)
-            inside = (*path, Step(Kind.SLOT, slot.name))
+            inside = (*path, Level(Kind.SLOT, slot.name))
             if isinstance(slot.value, Frame):
                 add(slot.value, inside, keep, low, high)
             else:
@@ -94,7 +94,7 @@ def token_range(span: Span, starts: Sequence[int], ends: Sequence[int]) -> tuple
     return bisect.bisect_right(ends, span[0]), bisect.bisect_left(starts, span[1])
 
 
-def holds_words(path: Path) -> bool:
+def holds_words(path: UnitPath) -> bool:
     """Whether a run's words are a value or a named unit, and not filler."""
     return bool(path) and path[-1].kind is not Kind.FRAME
 
@@ -118,7 +118,7 @@ def with_named_units(
                 if at < low:
                     split.append(Run(path, keep, low - at))
                     keep = len(path)
-                split.append(Run((*path, Step(Kind.UNIT, name)), keep, high - low))
+                split.append(Run((*path, Level(Kind.UNIT, name)), keep, high - low))
                 at, keep = high, len(path)
         if at < end:
             split.append(Run(path, keep, end - at))
@@ -156,9 +156,9 @@ class Units(Struct, frozen=True):
         return "/".join(symbol.name for symbol in self.path(label)) or "(no frame)"
 
 
-def units_of(outputs: Iterable[tuple[Path, int]], computed: set[str]) -> Units:
+def units_of(outputs: Iterable[tuple[UnitPath, int]], computed: set[str]) -> Units:
     """The table for (path, keep) pairs. Slots in `computed` do not take their words as typed."""
-    numbers: dict[Step, int] = {}
+    numbers: dict[Level, int] = {}
     rows = []
     for path, keep in outputs:
         symbols = [numbers.setdefault(step, len(numbers)) for step in path]
@@ -169,7 +169,7 @@ def units_of(outputs: Iterable[tuple[Path, int]], computed: set[str]) -> Units:
     )
 
 
-def _symbol(step: Step, computed: set[str]) -> Symbol:
+def _symbol(step: Level, computed: set[str]) -> Symbol:
     is_computed = step.kind is not Kind.FRAME and step.name in computed
     return Symbol(step.kind, step.name, step.fixed or is_computed or None)
 
@@ -186,9 +186,9 @@ def write_rows(
         while depth > keep:
             depth -= 1
             rows[count, 0], rows[count, 1] = opened[depth, 0], opened[depth, 1]
-            rows[count, 2], rows[count, 3] = tokens[max(token - 1, 0), tk.END], depth
+            rows[count, 2], rows[count, 3] = tokens[max(token - 1, 0), tokenizer.END], depth
             count += 1
         while token < len(tokens) and depth < table[tape[at, 0] - 1, 1]:
             opened[depth, 0] = table[tape[at, 0] - 1, 2 + depth]
-            opened[depth, 1], depth = tokens[token, tk.START], depth + 1
+            opened[depth, 1], depth = tokens[token, tokenizer.START], depth + 1
     return count

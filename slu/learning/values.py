@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
-from slu.frames import Frame, Record, Scalar
-from slu.grammar.list_files import scalar
-from slu.records import nested_slots
-from slu.text import folded
+from slu.frames.frame import Frame, Record, Scalar
+from slu.frames.records import nested_slots
+from slu.grammar.notations.list_files import scalar
+from slu.text.normalization import folded
 
 Values = dict[str, dict[str, Scalar]]
 _RARELY = 0.02  # a slot whose values differ from its words less often is taken as typed
@@ -32,7 +32,7 @@ def learn_values(records: Iterable[Record]) -> Values:
 @functools.cache
 def number_words(language: str) -> dict[str, int]:
     """The folded words of the numbers up to a hundred, and of the hundreds up to a thousand."""
-    from slu.grammar.number_words import speller
+    from slu.grammar.types.number_words import speller
 
     return {
         folded(words): number
@@ -56,7 +56,7 @@ def value_of(known: Mapping[str, Scalar], words: str, language: str) -> Scalar:
         return number if is_number(number) else words
     if any(map(str.isdigit, key)):
         return words
-    from slu.spelling import near_spellings
+    from slu.text.spelling import near_spellings
 
     near = near_spellings(key, known, ("s", "es"))
     return known[near[0]] if near else words

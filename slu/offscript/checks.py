@@ -6,24 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from slu.frames import Context, Repair, Span
+from slu.frames.frame import Context, Repair, Span
+from slu.frames.tape import Kind, Symbol
 from slu.grammar.conditions import UnmetError, context_values
 from slu.grammar.matcher import Matcher
-from slu.learning import confidence as c
-from slu.learning.trees import Node
+from slu.learning import confidence
+from slu.learning.trees import Constituent
 from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import Mention
 from slu.offscript.repairing import repair_of
 from slu.offscript.script import Pattern, Script
 from slu.offscript.snapping import cued
-from slu.tape import Kind, Symbol
 
-_WEIGHTS = c.prior_weights(with_grammar=True)
+_WEIGHTS = confidence.prior_weights(with_grammar=True)
 
 
 @dataclass
 class Verdict:
-    signals: np.ndarray = field(default_factory=lambda: np.zeros(c.SIGNALS))
+    signals: np.ndarray = field(default_factory=lambda: np.zeros(confidence.SIGNALS))
     veto: str | None = None  # why the reading must not be acted on
     doubt: tuple[float, str] = (0.0, "")  # what speaks against it most
     ignored: list[int] = field(default_factory=list)
@@ -43,20 +43,20 @@ class Verdict:
         self.repairs += other.repairs
 
 
-def type_of(node: Node) -> str:
+def type_of(node: Constituent) -> str:
     return "%" * (node.step.kind is Kind.UNIT) + node.step.name
 
 
-def slots_of(node: Node) -> tuple[str, ...]:
+def slots_of(node: Constituent) -> tuple[str, ...]:
     return tuple(sorted({x.step.name for x in node.children if x.step.kind is Kind.SLOT}))
 
 
-def repeats_of(node: Node) -> set[str]:
+def repeats_of(node: Constituent) -> set[str]:
     names = [child.step.name for child in node.children if child.step.kind is Kind.SLOT]
     return {name for name in names if names.count(name) > 1}
 
 
-def fitting(slot: Node, frame: str, mentions: Sequence[Mention]) -> list[Mention]:
+def fitting(slot: Constituent, frame: str, mentions: Sequence[Mention]) -> list[Mention]:
     """The mentions that are just this slot's words."""
     words = slot.words
     place = (words[0], words[-1] + 1, slot.step.name) if words else None
@@ -67,7 +67,7 @@ def fitting(slot: Node, frame: str, mentions: Sequence[Mention]) -> list[Mention
     ]
 
 
-def kinds_of(frame: Node, mentions: Sequence[Mention]) -> tuple[int, ...]:
+def kinds_of(frame: Constituent, mentions: Sequence[Mention]) -> tuple[int, ...]:
     """Which of their contents the frame's slots hold: "half" goes with other words than "5"."""
     found = (x for slot in frame.children for x in fitting(slot, frame.step.name, mentions))
     return tuple(sorted({x.number for x in found if frame.step.name in x.content.rivalled}))
@@ -113,7 +113,7 @@ class Judge:
         self.mentioned = {at for x in mentions if not x.repairs for at in range(x.first, x.after)}
         self._values = 0  # in the reading at hand
 
-    def verdict(self, root: Node) -> Verdict:
+    def verdict(self, root: Constituent) -> Verdict:
         verdict = Verdict()
         self._values = sum(x.step.kind is Kind.SLOT and bool(x.words) for x in root.walk())
         if root.words:
@@ -127,7 +127,7 @@ class Judge:
                 self._value(node, "", verdict, [])
         return verdict
 
-    def _inside(self, frame: Node, verdict: Verdict, entries: list[list[Symbol]]) -> None:
+    def _inside(self, frame: Constituent, verdict: Verdict, entries: list[list[Symbol]]) -> None:
         for child in frame.children:
             if not child.children:
                 self._value(child, frame.step.name, verdict, entries)
@@ -135,7 +135,9 @@ class Judge:
                 self._inside(inner, verdict, entries)
                 self._frame(inner, verdict, [], outermost=False)
 
-    def _value(self, node: Node, frame: str, verdict: Verdict, entries: list[list[Symbol]]) -> None:
+    def _value(
+        self, node: Constituent, frame: str, verdict: Verdict, entries: list[list[Symbol]]
+    ) -> None:
         """Give a slot or a named unit the grammar's value for its words."""
         name, first, after = node.step.name, node.words[0], node.words[-1] + 1
         span, symbols = self.heard.span(first, after), self.matcher.symbols
@@ -146,7 +148,7 @@ class Judge:
         if value is not None:
             verdict.values[span] = value
             verdict.repairs += [repair_of(edit, self.heard) for edit in found[0].repairs]
-            verdict.signals[c.LOOSE] += len(found[0].repairs)
+            verdict.signals[confidence.LOOSE] += len(found[0].repairs)
             entries.append([symbols[row[0]] for row in found[0].tape if symbols[row[0]].context])
             return
         contents = [x for x in self.matcher.grammar.contents if x.name == name and frame in x.types]
@@ -155,16 +157,16 @@ class Judge:
             self._frame(node, verdict, [], outermost=False)
         elif any(content.has_text for content in contents):
             verdict.note(
-                c.FREE_TEXT, "free text is taken only from a sentence close to the grammar"
+                confidence.FREE_TEXT, "free text is taken only from a sentence close to the grammar"
             )
         elif name in script.open_slots:
-            verdict.note(c.NEW_VALUE, doubt)
+            verdict.note(confidence.NEW_VALUE, doubt)
         else:
-            verdict.note(c.NEW_VALUE, doubt)
+            verdict.note(confidence.NEW_VALUE, doubt)
             verdict.veto = verdict.veto or doubt
 
     def _frame(
-        self, node: Node, verdict: Verdict, entries: list[list[Symbol]], outermost: bool
+        self, node: Constituent, verdict: Verdict, entries: list[list[Symbol]], outermost: bool
     ) -> None:
         """Hold a frame's own words against the nearest pattern whose conditions are met."""
         name = type_of(node)
@@ -172,7 +174,7 @@ class Judge:
         if any((name, slot) not in self.patterns.repeats for slot in repeats_of(node)):
             candidates = None
         if not candidates:
-            verdict.note(c.UNSEEN, f"the grammar has no {name} with just these slots")
+            verdict.note(confidence.UNSEEN, f"the grammar has no {name} with just these slots")
             candidates = self.patterns.by_type.get(name, [])
         known = self.patterns.cues.get(name, set())
         for stem, slot in cued(node, self.heard):
@@ -180,10 +182,16 @@ class Judge:
                 self.vocabulary.small.get(stem) is Role.LINK or stem in self.vocabulary.opposed
             )
             if is_link and (stem, slot.step.name) not in known and any(stem == x for x, _ in known):
-                verdict.note(c.MISSING, f'"{stem}" leads up to another slot than {slot.step.name}')
+                verdict.note(
+                    confidence.MISSING, f'"{stem}" leads up to another slot than {slot.step.name}'
+                )
         kinds = kinds_of(node, self.mentions)
         candidates = [x for x in candidates if x.kinds == kinds] or candidates
-        if not outermost or verdict.signals[c.UNSEEN] or self.vocabulary.script.is_calibrated:
+        if (
+            not outermost
+            or verdict.signals[confidence.UNSEEN]
+            or self.vocabulary.script.is_calibrated
+        ):
             candidates = [x for x in candidates if x.fixed == node.step.fixed] or candidates
         best: tuple[tuple[Any, ...], Verdict, Pattern | None, list[tuple[str, Any]]]
         best = (True, np.inf), Verdict(veto=f"the grammar has no {name or 'such words'}"), None, []
@@ -229,7 +237,7 @@ class Judge:
             if heard.stems[at] not in pattern.words and heard.stems[at] not in spoken:
                 if self._adds_nothing(at, words, pattern, entries):
                     verdict.ignored.append(at)
-                    verdict.signals[c.LOOSE] += 0.25
+                    verdict.signals[confidence.LOOSE] += 0.25
                 else:
                     stems.update(self._extra(at, pattern, verdict))
         need = min(pattern.needs, key=lambda need: (len(need - stems), -len(need)))
@@ -242,7 +250,9 @@ class Judge:
         if len(denials) > len(need.intersection(heard.stems[at] for at in denials)):
             verdict.veto = verdict.veto or f'"{heard.typed(denials[0])}" may change the meaning'
         if missing := need - stems:
-            verdict.note(c.MISSING, f'the nearest sentence is "{pattern.example}"', len(missing))
+            verdict.note(
+                confidence.MISSING, f'the nearest sentence is "{pattern.example}"', len(missing)
+            )
         return verdict, len(need)
 
     def _adds_nothing(
@@ -276,7 +286,7 @@ class Judge:
                 if vocabulary.stem(other) in pattern.words:
                     span = heard.span(at, at + 1)
                     verdict.repairs.append(Repair(heard.text[slice(*span)], other, span))
-                    verdict.signals[c.LOOSE] += 1
+                    verdict.signals[confidence.LOOSE] += 1
                     return [vocabulary.stem(other)]
         verdict.ignored.append(at)
         if role <= Role.FUNCTION:
@@ -287,22 +297,28 @@ class Judge:
         )
         if role is Role.PROTECTED or opposed:
             verdict.veto = verdict.veto or f'"{heard.typed(at)}" may change the meaning'
-            verdict.signals[c.FOREIGN] += 1
+            verdict.signals[confidence.FOREIGN] += 1
         elif role < Role.PROTECTED or (
             stem in self.patterns.akin[pattern.type + pattern.fixed] and at not in self.mentioned
         ):
             places_number = role is Role.LINK and heard.is_number(at + 1)  # "in 10" is not "at 10"
-            verdict.note(c.LOOSE, f"{word} is not in this pattern", 5 if places_number else 1)
+            verdict.note(
+                confidence.LOOSE, f"{word} is not in this pattern", 5 if places_number else 1
+            )
         elif at in self.mentioned or stem in self.patterns.telling or key in vocabulary.listed:
             verdict.veto = verdict.veto or f"{word} belongs to another slot or frame"
-            verdict.signals[c.FOREIGN] += 1
+            verdict.signals[confidence.FOREIGN] += 1
         elif (
             pattern.type in self.patterns.users.get(stem, ())
             or len(self.patterns.users.get(stem, ())) > 2
         ):
-            verdict.note(c.LOOSE, f"{word} is not in this pattern", 1.5)  # and no pattern needs it
+            verdict.note(
+                confidence.LOOSE, f"{word} is not in this pattern", 1.5
+            )  # and no pattern needs it
         else:
-            verdict.note(c.STRANGE, f"{word} is unknown here", heard.strangeness(at, self._values))
+            verdict.note(
+                confidence.STRANGE, f"{word} is unknown here", heard.strangeness(at, self._values)
+            )
             script = vocabulary.script
             if not (script.is_lenient or (script.is_calibrated and vocabulary.language.protected)):
                 verdict.veto = verdict.veto or f"{word} is unknown here, and may change the meaning"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fst.network import SEPARATOR
+from fst.composition import SEPARATOR
 from slu.grammar.lattice import Edits, Phrases
 from slu.grammar.syntax import EDIT_UNIT
 from slu.offscript.hearing import Heard, Role, Vocabulary

@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from slu.frames import Frame, Result, Segment, Slot, show_frames
+from slu.frames.frame import Frame, Result, Segment, Slot, show_frames
+from slu.frames.tape import Extras, Kind, Symbol, build_frames
 from slu.grammar.matcher import same_frames
-from slu.learning import confidence as c
-from slu.learning import paths as p
-from slu.learning.reader import Path, PathReader
-from slu.learning.trees import Node, runs_from, tree_of
-from slu.learning.units import Run, Step, fixed_of
+from slu.learning import best_paths, confidence
+from slu.learning.reader import BestPath, PathReader
+from slu.learning.trees import Constituent, runs_from, tree_of
+from slu.learning.units import Level, Run, fixed_of
 from slu.learning.values import value_of
 from slu.offscript.checks import Judge, Verdict
 from slu.offscript.hearing import Heard
@@ -19,10 +19,9 @@ from slu.offscript.mentions import marks_of
 from slu.offscript.repairing import AMBIGUOUS
 from slu.offscript.snapping import snap
 from slu.options import DEFAULT_THRESHOLD
-from slu.tape import Extras, Kind, Symbol, build_frames
 
-MAX_SCOPES = 3  # that the learned model is asked for, one after another
-_CLOSE = 2.0  # the lead of a scope below which the next is tried too
+MAX_INTENTS = 3  # that the learned model is asked for, one after another
+_CLOSE = 2.0  # the lead of an intent below which the next is tried too
 _FAR = 12.0  # the cost above the best path at which no more are tried
 
 
@@ -32,15 +31,15 @@ class Guesser:
         self.reader, self.kept_slots = reader, kept_slots
         self._units = [((), 0), *map(self._unit, range(1, len(reader.names)))]
 
-    def _unit(self, label: int) -> tuple[tuple[Step, ...], int]:
+    def _unit(self, label: int) -> tuple[tuple[Level, ...], int]:
         units = self.reader.units
         steps = (
-            Step(x.kind, x.name, x.value or "" if x.kind is Kind.FRAME else "")
+            Level(x.kind, x.name, x.value or "" if x.kind is Kind.FRAME else "")
             for x in units.path(label)
         )
         return tuple(steps), int(units.table[label - 1, 0])
 
-    def request(self, judge: Judge) -> p.Request:
+    def request(self, judge: Judge) -> best_paths.Request:
         marks = np.array(marks_of(judge.mentions, len(judge.heard.words)), np.int64)
         return self.reader.request_for(judge.context)._replace(marks=marks)
 
@@ -52,8 +51,11 @@ class Guesser:
             return []
         found = [self.judged(judge, best)[0]]
         rivals = reader.rivals(text, request, best) if everything else []
-        while path and len(found) < MAX_SCOPES and not judge.vocabulary.script.is_calibrated:
-            if found[-1].confidence >= DEFAULT_THRESHOLD and path.signals[c.SCOPE_MARGIN] > _CLOSE:
+        while path and len(found) < MAX_INTENTS and not judge.vocabulary.script.is_calibrated:
+            if (
+                found[-1].confidence >= DEFAULT_THRESHOLD
+                and path.signals[confidence.INTENT_MARGIN] > _CLOSE
+            ):
                 break
             request = reader.without(request, reader.openers(path))
             if (path := reader.path(text, request)) and (
@@ -75,7 +77,7 @@ class Guesser:
             found[-1].confidence = round(left * found[-1].confidence, 4)
         return found
 
-    def _tree(self, heard: Heard, path: Path) -> Node:
+    def _tree(self, heard: Heard, path: BestPath) -> Constituent:
         starts = {word.start: at for at, word in reversed(list(enumerate(heard.words)))}
         firsts = [*(starts[start] for _, start, _ in path.runs), len(heard.words)]
         pairs = zip(path.runs, firsts, firsts[1:], strict=False)
@@ -88,11 +90,11 @@ class Guesser:
         )
         outermost = [self.reader.units.symbols[row[0]] for row in path.rows if row[3] == 0]
         for node, symbol in zip(root.children, outermost, strict=False):
-            if symbol.kind is Kind.FRAME:  # the scope has its fixed slots
+            if symbol.kind is Kind.FRAME:  # the intent has its fixed slots
                 node.step = node.step._replace(fixed=symbol.value or "")
         return root
 
-    def judged(self, judge: Judge, path: Path) -> tuple[Result, np.ndarray | None]:
+    def judged(self, judge: Judge, path: BestPath) -> tuple[Result, np.ndarray | None]:
         """A path as a result, and its signals unless the reading is vetoed."""
         heard, root = judge.heard, self._tree(judge.heard, path)
         cues = (
@@ -114,12 +116,12 @@ class Guesser:
         result.repairs = verdict.repairs or None
         if self.reader.model.shows_segments or judge.matcher.grammar.frame_rules.rules:
             result.segments = _segments(root, heard)
-        if verdict.veto or (signals[c.UNKNOWN] == 1 and not verdict.repairs):
+        if verdict.veto or (signals[confidence.UNKNOWN] == 1 and not verdict.repairs):
             return result, None
-        result.confidence = c.probability(signals @ self.reader.request.weights)
+        result.confidence = confidence.probability(signals @ self.reader.request.weights)
         return result, signals
 
-    def _frames(self, judge: Judge, root: Node, verdict: Verdict) -> list[Frame]:
+    def _frames(self, judge: Judge, root: Constituent, verdict: Verdict) -> list[Frame]:
         learned = self.reader.learned
 
         def compute(text: str, symbol: Symbol, _: list[Any], start: int, end: int) -> Any:
@@ -139,11 +141,11 @@ class Guesser:
         return judge.matcher.grammar.frame_rules.apply(frames, units)
 
 
-def _tape(root: Node, heard: Heard) -> tuple[list[tuple[int, int, int, int]], list[Symbol]]:
+def _tape(root: Constituent, heard: Heard) -> tuple[list[tuple[int, int, int, int]], list[Symbol]]:
     rows: list[tuple[int, int, int, int]] = []
     symbols: list[Symbol] = []
 
-    def add(node: Node, depth: int) -> tuple[int, int]:
+    def add(node: Constituent, depth: int) -> tuple[int, int]:
         spans = [
             heard.span(x, x + 1) if isinstance(x, int) else add(x, depth + 1) for x in node.items
         ]
@@ -157,7 +159,7 @@ def _tape(root: Node, heard: Heard) -> tuple[list[tuple[int, int, int, int]], li
     return rows, symbols
 
 
-def _segments(root: Node, heard: Heard) -> list[Segment]:
+def _segments(root: Constituent, heard: Heard) -> list[Segment]:
     segments, at = [], 0
     for path, _, length in runs_from(root, 0)[0]:
         if path:

@@ -5,12 +5,13 @@ import enum
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from slu import text as t
-from slu.frames import Entry, Span
-from slu.languages import language
+from slu.frames.frame import Entry, Span
 from slu.learning.guards import denials
 from slu.offscript.script import Script
-from slu.spelling import near_spellings
+from slu.text import normalization
+from slu.text.languages import language
+from slu.text.normalization import Word, distinct_words, folded, typed_word
+from slu.text.spelling import near_spellings
 
 Phrases = dict[str, list[tuple[str, ...]]]  # by their first word, longest first
 _MAX_CACHED = 50_000
@@ -30,7 +31,7 @@ class Heard(NamedTuple):
     """A sentence, word by word."""
 
     text: str
-    words: list[t.Word]
+    words: list[Word]
     roles: list[Role]
     stems: list[str]
     fillers: list[tuple[int, int, bool]]  # first word, word after, whether the grammar skips it
@@ -41,7 +42,7 @@ class Heard(NamedTuple):
     def typed(self, at: int) -> str:
         start, end = self.span(at, at + 1)
         is_whole = self.text[start - 1 : start] in " " and self.text[end : end + 1] in " "
-        return self.text[start:end] if is_whole else t.typed_word(self.text, start)
+        return self.text[start:end] if is_whole else typed_word(self.text, start)
 
     def is_number(self, at: int) -> bool:
         return 0 <= at < len(self.words) and self.words[at].key[0].isdigit()
@@ -62,7 +63,7 @@ class Heard(NamedTuple):
 
 
 def _keys(text: str) -> tuple[str, ...]:
-    return tuple(word.key for word in t.words(text))
+    return tuple(word.key for word in normalization.words(text))
 
 
 def _phrases(texts: Iterable[str]) -> Phrases:
@@ -90,21 +91,21 @@ class Vocabulary:
             [*script.numbers, *(x for xs in own.protected.values() for x in xs)]
         )
         self.denials = denials(code)
-        groups = [[t.folded(word) for word in group] for group in own.synonyms]
+        groups = [[folded(word) for word in group] for group in own.synonyms]
         self.same = {word: group[0] for group in groups for word in group}
         self.synonyms = {word: group for group in groups for word in group}
-        self.same |= {t.folded(word): t.folded(gist) for word, gist in own.gists.items()}
+        self.same |= {folded(word): folded(gist) for word, gist in own.gists.items()}
         self.universals, self.deictics = (
-            set(map(t.folded, x)) for x in (own.universals, own.deictics)
+            set(map(folded, x)) for x in (own.universals, own.deictics)
         )
-        self.contrasts = [set(map(t.folded, pair)) for pair in own.contrasts]
+        self.contrasts = [set(map(folded, pair)) for pair in own.contrasts]
         self.opposed = set[str]().union(*self.contrasts)
         small = {
             Role.LIGHT: own.light_verbs,
             Role.LINK: own.links,
             Role.FUNCTION: own.function_words,
         }
-        self.small = {t.folded(word): role for role, words in small.items() for word in words}
+        self.small = {folded(word): role for role, words in small.items() for word in words}
         self.number_words: dict[str, list[str]] = {}
         for words, number in script.numbers.items():
             self.number_words.setdefault(str(number), []).append(words)
@@ -126,7 +127,7 @@ class Vocabulary:
     def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
         view = copy.copy(self)
         texts = [entry.text for entries in lists.values() for entry in entries]
-        view.listed = t.distinct_words(texts)
+        view.listed = distinct_words(texts)
         return view
 
     def knows(self, key: str) -> bool:
@@ -162,7 +163,7 @@ class Vocabulary:
         return [other for other in found if other.isalpha() and other not in self._fixed]
 
     def hear(self, text: str) -> Heard:
-        words = t.words(text)
+        words = normalization.words(text)
         keys = [word.key for word in words]
         roles: list[Role] = []
         opening, guarded = True, set[int]()

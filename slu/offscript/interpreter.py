@@ -4,20 +4,21 @@ import copy
 
 from msgspec.structs import replace
 
-from fst.network import Network
-from slu.frames import Context, Result, refusal
+from fst.composition import Network
+from slu.frames.frame import Context, Result, refusal
+from slu.frames.records import frame_types, nested_slots
 from slu.grammar.matcher import Matcher
-from slu.learning import confidence as c
+from slu.learning import confidence
 from slu.learning.reader import NO_READING, PathReader
-from slu.learning.voting import VotingReader
-from slu.offscript import edits as e
+from slu.learning.voting.classifier import VotingReader
 from slu.offscript.checks import Judge, Patterns
+from slu.offscript.edits import Edit, fillers, function_words, strangers
+from slu.offscript.edits import respellings as find_respellings
 from slu.offscript.guessing import Guesser
 from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import find_mentions
 from slu.offscript.repairing import doubt_in_text, repaired
 from slu.offscript.script import Script
-from slu.records import frame_types, nested_slots
 
 SURE = 0.85  # the confidence from which no other reading is looked for
 _WITH_TEXT = 0.85  # what is left of the confidence where free text may have swallowed a mistake
@@ -46,9 +47,9 @@ class OffScript:
 
     def judge(self, text: str, context: Context) -> Judge:
         heard = self.vocabulary.hear(text)
-        return self._judge(heard, list(e.respellings(heard, self.vocabulary)), context)
+        return self._judge(heard, list(find_respellings(heard, self.vocabulary)), context)
 
-    def _judge(self, heard: Heard, respellings: list[e.Edit], context: Context) -> Judge:
+    def _judge(self, heard: Heard, respellings: list[Edit], context: Context) -> Judge:
         mentions = find_mentions(self.matcher, heard, respellings)
         return Judge(self.patterns, self.vocabulary, self.matcher, heard, mentions, context)
 
@@ -63,7 +64,7 @@ class OffScript:
         if obstacle := self._obstacle(heard):
             found = [x for x in [self._with_text(heard, context)] if x]
             if thorough and (everything or not found):
-                respellings = list(e.respellings(heard, self.vocabulary))
+                respellings = list(find_respellings(heard, self.vocabulary))
                 guesses = self._learned(self._judge(heard, respellings, context), everything)
                 found += [replace(x, confidence=0.0, reason=obstacle) for x in guesses]
         else:
@@ -77,15 +78,15 @@ class OffScript:
     def _unobstructed(self, heard: Heard, context: Context, everything: bool) -> list[Result]:
         """The cheap searches come first, and a sure reading ends them."""
         closed = self._closed()
-        result = repaired(self.matcher, closed, heard, list(e.fillers(heard)), context)
+        result = repaired(self.matcher, closed, heard, list(fillers(heard)), context)
         if result and not everything:
             return [result]
-        vocabulary, respellings = self.vocabulary, list(e.respellings(heard, self.vocabulary))
+        vocabulary, respellings = self.vocabulary, list(find_respellings(heard, self.vocabulary))
         judge = self._judge(heard, respellings, context)
-        edits = [*e.fillers(heard), *e.function_words(heard, vocabulary)]
+        edits = [*fillers(heard), *function_words(heard, vocabulary)]
         if not self.script.is_calibrated:  # else the learned model judges these better
             edits += respellings
-            edits += e.strangers(heard, judge.mentioned) if self.script.is_lenient else ()
+            edits += strangers(heard, judge.mentioned) if self.script.is_lenient else ()
         result = result or repaired(self.matcher, closed, heard, edits, context)
         if self._text_calls and not result:
             result = self._with_text(heard, context)
@@ -98,7 +99,7 @@ class OffScript:
         beside = {
             x for at, role in enumerate(heard.roles) if role is Role.UNKNOWN for x in (at, at + 1)
         }
-        edits = [*e.fillers(heard), *e.function_words(heard, self.vocabulary, beside)]
+        edits = [*fillers(heard), *function_words(heard, self.vocabulary, beside)]
         result = repaired(self.matcher, self.matcher.network, heard, edits, context)
         if result and (doubt := doubt_in_text(result, self._free, heard, self.vocabulary.denials)):
             result.confidence, result.reason = 0.0, doubt
@@ -117,7 +118,7 @@ class OffScript:
             and self.vocabulary.is_strange(word.key)
             and heard.stems[at] not in self.patterns.users
         ]
-        for edit in e.respellings(heard, self.vocabulary) if strange else ():
+        for edit in find_respellings(heard, self.vocabulary) if strange else ():
             strange = [at for at in strange if not edit.first <= at < edit.after]
         for at in strange:
             if heard.roles[at] is Role.PROTECTED:
@@ -142,7 +143,7 @@ class OffScript:
         entries[self._text_calls] = -1
         return network._replace(entries=entries)
 
-    def trial(self, text: str, context: Context) -> c.Trial | None:
+    def trial(self, text: str, context: Context) -> confidence.Trial | None:
         """The best learned reading with its signals, for calibration."""
         if isinstance(self.learner, VotingReader):
             return self.learner.trial(text, context)

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from slu import text as t
-from slu.frames import show
-from slu.grammar import syntax as s
-from slu.languages import language
-from slu.learning.trees import Node, tree_of
+from slu.frames.frame import show
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import syntax
+from slu.learning.trees import Constituent, tree_of
 from slu.learning.units import Labelled
 from slu.learning.values import number_words
 from slu.offscript.checks import kinds_of, repeats_of, slots_of, type_of
@@ -19,7 +18,9 @@ from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import Mention
 from slu.offscript.script import Pattern, Script
 from slu.offscript.snapping import cued
-from slu.tape import Kind, Symbol
+from slu.text import normalization
+from slu.text.languages import language
+from slu.text.normalization import distinct_words
 
 MAX_INSERTABLE = 10
 _MAX_NEEDS = 200  # of one pattern
@@ -31,25 +32,25 @@ class Example(NamedTuple):
     mentions: Sequence[Mention] = ()
 
 
-def bare_script(grammar: s.Grammar, generated: Iterable[Example]) -> Script:
+def bare_script(grammar: syntax.SyntaxTree, generated: Iterable[Example]) -> Script:
     """All but the patterns. The samples add the words that the grammar joins from pieces."""
     texts, exact_only = [], set()
     for item in grammar.walk():
-        if isinstance(item, s.Words):
+        if isinstance(item, syntax.Words):
             texts.append(item.text)
-        elif isinstance(item, s.Listed) and not item.description.startswith(
+        elif isinstance(item, syntax.Listed) and not item.description.startswith(
             ("<number", "<ordinal")
         ):
             texts += [entry.text for entry in item.entries]
-        elif isinstance(item, s.Bracket) and isinstance(item.item, s.Series):
-            marks = [x.symbol.kind for x in item.item.items if isinstance(x, s.Mark)]
+        elif isinstance(item, syntax.Bracket) and isinstance(item.item, syntax.Series):
+            marks = [x.symbol.kind for x in item.item.items if isinstance(x, syntax.Mark)]
             exact_only |= {item.symbol.name} if Kind.EXACT_ONLY in marks else set()
     for sentence, *_ in generated:
-        words = t.words(sentence.text)
+        words = normalization.words(sentence.text)
         frames = (node for node in tree_of(sentence.runs).walk() if node.step.kind is Kind.FRAME)
         texts += [words[at].key for frame in frames for at in frame.words]
     return Script(
-        sorted(t.distinct_words(list(dict.fromkeys(texts)))),
+        sorted(distinct_words(list(dict.fromkeys(texts)))),
         list(grammar.protected),
         list(grammar.fillers),
         number_words(grammar.language),
@@ -71,7 +72,7 @@ class _Draft:
     cues: set[tuple[str, str]] = field(default_factory=set)
     repeats: set[str] = field(default_factory=set)
 
-    def add(self, node: Node, heard: Heard) -> None:
+    def add(self, node: Constituent, heard: Heard) -> None:
         """A sentence with no words of substance needs the best that it has."""
         least = (Role.PROTECTED, Role.LINK, Role.FILLER)
         sets = [
@@ -111,12 +112,12 @@ def _minimal(needs: Iterable[Stems]) -> list[Stems]:
 Key = tuple[str, tuple[str, ...], str, tuple[int, ...], str]  # a pattern's first five fields
 
 
-def _nodes(example: Example, valued: set[str]) -> Iterable[tuple[Node, list[Symbol]]]:
+def _nodes(example: Example, valued: set[str]) -> Iterable[tuple[Constituent, list[Symbol]]]:
     """The frames, and the named units that give no value, each with its conditions."""
     root = tree_of(example.sentence.runs)
     frames = [id(node) for node in root.children if node.step.kind is Kind.FRAME]
     conditions = dict(zip(frames, example.conditions, strict=False))
-    for node in root.walk() if example.sentence.scope else ():
+    for node in root.walk() if example.sentence.intent else ():
         if node.step.kind is not Kind.SLOT and type_of(node) not in valued:
             if node is not root or not frames:
                 yield node, conditions.get(id(node), [])
@@ -126,7 +127,7 @@ class PatternLearner:
     """Learns the grammar's patterns once, and then adds any set of real sentences to them."""
 
     def __init__(
-        self, vocabulary: Vocabulary, grammar: s.Grammar, generated: Sequence[Example]
+        self, vocabulary: Vocabulary, grammar: syntax.SyntaxTree, generated: Sequence[Example]
     ) -> None:
         self.vocabulary, self.drafts = vocabulary, dict[Key, _Draft]()
         rules = grammar.frame_rules.rules
@@ -188,7 +189,9 @@ class PatternLearner:
             open_slots=sorted(open_slots),
         )
 
-    def _homes(self, drafts: dict[Key, _Draft], node: Node, own: list[Symbol]) -> list[_Draft]:
+    def _homes(
+        self, drafts: dict[Key, _Draft], node: Constituent, own: list[Symbol]
+    ) -> list[_Draft]:
         """A real sentence joins the grammar's patterns, or keeps the conditions that they share."""
         key = type_of(node), slots_of(node), node.step.fixed
         akin = {other: x.conditions for other, x in self.drafts.items() if other[0] == key[0]}

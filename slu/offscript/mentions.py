@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fst import network as nw
+from fst import composition
 from fst.jit import kernel
-from slu import text as t
 from slu.grammar.compiled import Content
 from slu.grammar.conditions import UnmetError
 from slu.grammar.lattice import Edits, lattice_of
@@ -16,6 +15,8 @@ from slu.grammar.matcher import Matcher, Rows, split
 from slu.grammar.readings import readings
 from slu.offscript.edits import Edit, packed
 from slu.offscript.hearing import Heard
+from slu.text import normalization
+from slu.text.normalization import normalize
 
 MAX_MENTIONS = 300
 
@@ -40,12 +41,16 @@ class Mention(NamedTuple):
 
 @kernel
 def _search(
-    network: nw.Network, kinds: np.ndarray, pieces: np.ndarray, edits: Edits, second: float
+    network: composition.Network, kinds: np.ndarray, pieces: np.ndarray, edits: Edits, second: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     lattice = lattice_of(pieces, edits, second)
     for edge in lattice.edges[: lattice.first[1]]:
-        if edge[nw.NOTE] and edge[nw.LABEL] == 0:  # values that start elsewhere are not the same
-            edge[nw.END] = pieces[edits.rows[edge[nw.NOTE] - 1, 1], t.START]
+        if (
+            edge[composition.NOTE] and edge[composition.LABEL] == 0
+        ):  # values that start elsewhere are not the same
+            edge[composition.END] = pieces[
+                edits.rows[edge[composition.NOTE] - 1, 1], normalization.START
+            ]
     return readings(network, kinds, lattice, MAX_MENTIONS, np.inf)
 
 
@@ -59,7 +64,7 @@ def find_mentions(matcher: Matcher, heard: Heard, repairs: Sequence[Edit]) -> li
     ]
     edits = sorted([*jumps, *repairs])
     network = matcher.network._replace(start=grammar.mention_start)
-    pieces, second = t.normalize(heard.text), grammar.preferences.second_spelling
+    pieces, second = normalize(heard.text), grammar.preferences.second_spelling
     rows, _, labels, _ = _search(network, matcher.kinds, pieces, packed(edits, heard), second)
     mentions = []
     for notes, tape in split(rows.tolist()):

@@ -4,20 +4,20 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from fst import network as nw
+from fst import composition
 from fst.jit import kernel
-from slu import text as t
-from slu.frames import Context, Frame, Repair, Result, show_frames
+from slu.frames.frame import Context, Frame, Repair, Result, show_frames
+from slu.frames.records import nested_slots
+from slu.frames.tape import Kind
 from slu.grammar.conditions import UnmetError
 from slu.grammar.lattice import Edits, lattice_of
 from slu.grammar.matcher import Matcher, same_frames, split
 from slu.grammar.readings import readings
 from slu.grammar.syntax import EDIT_UNIT
 from slu.learning.confidence import probability
-from slu.offscript import edits as e
+from slu.offscript.edits import FILLER, UNKNOWN, Edit, packed
 from slu.offscript.hearing import Heard
-from slu.records import nested_slots
-from slu.tape import Kind
+from slu.text.normalization import normalize
 
 START = 4.0  # the log odds of a reading with no edits
 STRANGE = 11.0  # what they lose for each unit of `Heard.strangeness`
@@ -27,7 +27,7 @@ _KEEP = 6
 
 @kernel
 def _search(
-    network: nw.Network,
+    network: composition.Network,
     kinds: np.ndarray,
     pieces: np.ndarray,
     edits: Edits,
@@ -37,28 +37,32 @@ def _search(
     return readings(network, kinds, lattice_of(pieces, edits, second), _KEEP, bound)
 
 
-def repair_of(edit: e.Edit, heard: Heard) -> Repair:
+def repair_of(edit: Edit, heard: Heard) -> Repair:
     start = heard.words[edit.first].start
     end = heard.span(edit.first, edit.after)[1] if edit.first < edit.after else start
     return Repair(heard.text[start:end], edit.read, (start, end))
 
 
 def repaired(
-    matcher: Matcher, network: nw.Network, heard: Heard, edits: Sequence[e.Edit], context: Context
+    matcher: Matcher,
+    network: composition.Network,
+    heard: Heard,
+    edits: Sequence[Edit],
+    context: Context,
 ) -> Result | None:
     """The best reading that stands, with a reason if it is in doubt."""
-    if not any(edit.cost >= e.FILLER for edit in edits):
+    if not any(edit.cost >= FILLER for edit in edits):
         return None
     edits, text = sorted(edits), heard.text
     allowance = 1 + len(heard.words) / 12  # a long sentence can bear more edits
     bound, second = START * allowance * EDIT_UNIT, matcher.costs[1]
     rows, _, labels, _ = _search(
-        network, matcher.kinds, t.normalize(text), e.packed(edits, heard), second, bound
+        network, matcher.kinds, normalize(text), packed(edits, heard), second, bound
     )
-    best: tuple[Result, list[e.Edit], float] | None = None
+    best: tuple[Result, list[Edit], float] | None = None
     for notes, tape in split(rows.tolist()):
         every = [edits[note[1]] for note in notes]
-        made = [edit for edit in every if edit.cost >= e.FILLER]
+        made = [edit for edit in every if edit.cost >= FILLER]
         cost = sum(edit.cost for edit in made)
         if best and cost > best[2]:
             break
@@ -76,7 +80,7 @@ def repaired(
                 bool(x.span) and not isinstance(x.value, Frame)
                 for _, x in nested_slots(result.frames)
             )
-            unknown = [x.first for x in made if x.cost == e.UNKNOWN and not x.read]
+            unknown = [x.first for x in made if x.cost == UNKNOWN and not x.read]
             odds = (
                 START
                 - cost / allowance

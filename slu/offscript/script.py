@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from slu.tape import Symbol
+from slu.frames.tape import Symbol
 
 
 class Pattern(Struct, frozen=True):

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from slu.learning.trees import Node
+from slu.frames.tape import Kind
+from slu.learning.trees import Constituent
 from slu.offscript.hearing import Heard, Role
 from slu.offscript.mentions import Mention
-from slu.tape import Kind
 
 
-def cued(frame: Node, heard: Heard) -> Iterator[tuple[str, Node]]:
+def cued(frame: Constituent, heard: Heard) -> Iterator[tuple[str, Constituent]]:
     """Each slot that follows a word of the frame's, with that word's stem. Articles are passed."""
     stem = None
     for item in frame.items:
-        if isinstance(item, Node):
+        if isinstance(item, Constituent):
             yield from [(stem, item)] if stem else []
             stem = None
         elif heard.roles[item] is not Role.FUNCTION:
@@ -20,7 +20,7 @@ def cued(frame: Node, heard: Heard) -> Iterator[tuple[str, Node]]:
 
 
 def snap(
-    root: Node,
+    root: Constituent,
     heard: Heard,
     mentions: Sequence[Mention],
     cues: Mapping[str, Collection[tuple[str, str]]],
@@ -45,7 +45,7 @@ def snap(
                     slot.step = slot.step._replace(name=names.pop())
 
 
-def _snap(frame: Node, slot: Node, heard: Heard, mentions: Sequence[Mention]) -> None:
+def _snap(frame: Constituent, slot: Constituent, heard: Heard, mentions: Sequence[Mention]) -> None:
     words, name = set(slot.words), slot.step.name
     over = [
         (x, set(range(x.first, x.after)))
@@ -68,5 +68,5 @@ def _snap(frame: Node, slot: Node, heard: Heard, mentions: Sequence[Mention]) ->
     frame.items = sorted([*(free - kept), *others], key=_first_word)
 
 
-def _first_word(item: int | Node) -> int:
+def _first_word(item: int | Constituent) -> int:
     return item if isinstance(item, int) else _first_word(item.items[0])

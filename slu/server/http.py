@@ -12,10 +12,10 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from slu.errors import DataError
-from slu.frames import Result
+from slu.frames.frame import Result
 from slu.model import MAX_N_BEST, Model
 from slu.server.watching import Watched
-from slu.utterances import Utterance, answer, answer_all
+from slu.speech.utterances import Utterance, answer, answer_all
 
 MAX_BODY = 2**20  # bytes
 _INLINE = 1024  # bytes, up to which a request is answered without the cost of a thread
@@ -29,7 +29,7 @@ class Query(Utterance):
     n_best: Annotated[int, Meta(ge=1, le=MAX_N_BEST)] = 1
 
 
-class Batch(Struct):
+class BatchReply(Struct):
     results: list[Result]
 
 
@@ -59,14 +59,16 @@ def _reply(model: Model, body: bytes, usual: float) -> Response:
             return _json(answer(model, query, {}, threshold, query.n_best))
         view = model.with_lists(query.lists) if query.lists else model
         return _json(
-            Batch(answer_all(view, query.sentences, query.context or {}, threshold, query.n_best))
+            BatchReply(
+                answer_all(view, query.sentences, query.context or {}, threshold, query.n_best)
+            )
         )
     except (msgspec.DecodeError, UnicodeError, RecursionError, DataError) as error:
         return _json(Problem(str(error)), 400)
 
 
 def description() -> dict[str, Any]:
-    kinds = (Query, Result, Batch, Problem, Health)
+    kinds = (Query, Result, BatchReply, Problem, Health)
     (query, result, batch, problem, health), schemas = msgspec.json.schema_components(
         kinds, ref_template="#/components/schemas/{name}"
     )

@@ -10,7 +10,7 @@ from wyoming.info import Attribution, Describe, Info, IntentModel, IntentProgram
 from wyoming.intent import Entity, Intent, IntentsStart, IntentsStop, NotRecognized, Recognize
 
 from slu.errors import DataError
-from slu.frames import Frame
+from slu.frames.frame import Frame
 from slu.server.http import MAX_BODY
 from slu.server.watching import Watched
 

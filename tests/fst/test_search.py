@@ -6,8 +6,7 @@ import numpy as np
 import pynini
 import pytest
 
-from fst import network as nw
-from fst import viterbi as v
+from fst import composition, viterbi
 from fst.building import pack, sausage_acceptor, substituted, unpack
 from fst.packed import check_machine, from_rows, side_by_side
 from fst.paths import all_paths, count_paths
@@ -42,7 +41,7 @@ def reference(positions, fst):
 def test_viterbi_finds_the_cost_and_tape_of_pynini(seed):
     chance = random.Random(seed)
     machine, length = random_machine(chance, range(LABELS)), chance.randint(1, 6)
-    sausage, positions = v.blank_sausage(length, CLASSES, 4), []
+    sausage, positions = viterbi.blank_sausage(length, CLASSES, 4), []
     for at in range(length):
         sausage.class_costs[at] = [
             chance.choice([np.inf, chance.uniform(0, 3)]) for _ in range(CLASSES)
@@ -56,12 +55,12 @@ def test_viterbi_finds_the_cost_and_tape_of_pynini(seed):
         }
         positions.append(costs | {int(sausage.words[at]): sausage.word_costs[at]})
     cost, labels = reference(positions, unpack(machine))
-    graph, tape = v.graph_of(machine, CLASSES, LABELS), np.empty((100, 2), np.int32)
-    work = v.workspace(graph, 10_000)
+    graph, tape = viterbi.graph_of(machine, CLASSES, LABELS), np.empty((100, 2), np.int32)
+    work = viterbi.workspace(graph, 10_000)
     for _ in range(2):  # a search leaves the work space clean
-        found, _, last = v.best_path(graph, work, sausage, length, 0, np.inf)
+        found, _, last = viterbi.best_path(graph, work, sausage, length, 0, np.inf)
         assert found == pytest.approx(cost, abs=1e-3)
-        assert tape[: v.tape_of(work, last, tape), 0].tolist() == labels
+        assert tape[: viterbi.tape_of(work, last, tape), 0].tolist() == labels
     plain = trellis(machine, Choices(0, positions))
     assert plain.cost == pytest.approx(cost, abs=1e-3)
     assert [move.olabel for move in plain.best if move.olabel] == labels
@@ -70,40 +69,45 @@ def test_viterbi_finds_the_cost_and_tape_of_pynini(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_calls_cost_what_replace_would(seed):
     chance = random.Random(seed)
-    main, callee = random_machine(chance, [0, 2, 3, nw.CALL]), random_machine(chance, [2, 3], 3)
+    main, callee = (
+        random_machine(chance, [0, 2, 3, composition.CALL]),
+        random_machine(chance, [2, 3], 3),
+    )
     callee.final[0] = np.inf
-    main.olabel[main.ilabel == nw.CALL] = 0
+    main.olabel[main.ilabel == composition.CALL] = 0
     machine, starts = side_by_side([main, callee])
-    network = nw.Network(
-        machine, from_rows([], [np.inf]), starts[1:], 1, nw.lookahead(machine, starts[1:])
+    network = composition.Network(
+        machine, from_rows([], [np.inf]), starts[1:], 1, composition.lookahead(machine, starts[1:])
     )
     keys = [chance.choice([2, 3]) for _ in range(chance.randint(1, 5))]
     edges = np.array([(at + 1, key, 0, at, at + 1) for at, key in enumerate(keys)], np.int32)
     first = np.array([*range(len(keys) + 1), len(keys)], np.int32)
-    lattice = nw.Lattice(first, edges, np.zeros(len(keys)), np.ones(len(keys) + 1, bool))
-    is_call = main.ilabel == nw.CALL
+    lattice = composition.Lattice(first, edges, np.zeros(len(keys)), np.ones(len(keys) + 1, bool))
+    is_call = main.ilabel == composition.CALL
     calling = main._replace(
         ilabel=np.where(is_call, 99, main.ilabel), olabel=np.where(is_call, 99, main.olabel)
     )
     whole = substituted(unpack(calling), {99: unpack(callee)})
     cost, labels = reference([{key: 0.0} for key in keys], whole)
-    search = nw.compose(network, lattice, 3, np.inf, 2**20)
-    last, costs = nw.endings(network, search)
+    search = composition.compose(network, lattice, 3, np.inf, 2**20)
+    last, costs = composition.endings(network, search)
     assert (costs[0] if len(last) else np.inf) == pytest.approx(cost, abs=1e-3)
-    assert [x for token in last[:1] for x in nw.trace(search, token)[:, 0].tolist() if x] == labels
+    assert [
+        x for token in last[:1] for x in composition.trace(search, token)[:, 0].tolist() if x
+    ] == labels
 
 
 def test_the_first_arc_wins_a_tie():
     machine = from_rows([(0, 1, 2, 1, 1.0), (0, 1, 3, 1, 1.0)], [np.inf, 0.0])
     graph, sausage, tape = (
-        v.graph_of(machine, 2, 2),
-        v.blank_sausage(1, 2, 4),
+        viterbi.graph_of(machine, 2, 2),
+        viterbi.blank_sausage(1, 2, 4),
         np.empty((4, 2), np.int32),
     )
     sausage.class_costs[:] = 0
-    work = v.workspace(graph, 100)
-    _, margin, last = v.best_path(graph, work, sausage, 1, 0, 10.0)
-    assert (v.tape_of(work, last, tape), tape[0, 0], margin) == (1, 2, 0)
+    work = viterbi.workspace(graph, 100)
+    _, margin, last = viterbi.best_path(graph, work, sausage, 1, 0, 10.0)
+    assert (viterbi.tape_of(work, last, tape), tape[0, 0], margin) == (1, 2, 0)
 
 
 def test_packing_agrees_with_the_layout_of_openfst():

@@ -2,7 +2,7 @@ import pytest
 from helpers import exact, example, grammar, shown, trained
 
 import slu
-from slu.exports import to_arpa, to_jsgf
+from slu.speech.exports import to_arpa, to_jsgf
 
 LAMP = "$start = @on( turn on the lamp ) | @off( turn off the lamp );"
 

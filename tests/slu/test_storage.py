@@ -11,8 +11,8 @@ from helpers import ROOT, command, example, read
 from msgspec.structs import replace
 
 import slu
-from slu import storage
 from slu.files import append, writing
+from slu.storage import model_file
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
 
@@ -49,7 +49,7 @@ def test_a_cut_or_altered_file_is_refused(cafe_file):
     for at in [*range(60), *chance.sample(range(len(data)), 40)]:
         for damaged in (data[:at], data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]):
             with pytest.raises(slu.ModelError, match="^name: "):
-                storage.from_bytes(damaged, "name")
+                model_file.from_bytes(damaged, "name")
 
 
 def test_a_newer_format_says_so(tmp_path):
@@ -65,9 +65,9 @@ def test_a_newer_format_says_so(tmp_path):
 def test_arrays_are_checked_even_under_a_right_checksum(models, method):
     learned = models[method].stored.learned
     machine = learned.model.machine._replace(target=learned.model.machine.target + 10**6)
-    bad = storage.Stored(learned=replace(learned, model=replace(learned.model, machine=machine)))
+    bad = model_file.Stored(learned=replace(learned, model=replace(learned.model, machine=machine)))
     with pytest.raises(slu.ModelError, match="arc targets"):
-        storage.from_bytes(storage.to_bytes(bad), "name")
+        model_file.from_bytes(model_file.to_bytes(bad), "name")
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):

@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import slu
-from slu import text as t
-from slu import tokens as tk
-from slu.grammar.list_files import read_list
+from slu.grammar.notations.list_files import read_list
+from slu.text import normalization, tokenizer
+from slu.text.normalization import distinct_words
 
 
 @given(st.text())
 def test_words_index_the_original_and_agree_with_the_tokens(text):
-    words = t.words(text)
+    words = normalization.words(text)
     assert all(0 <= word.start <= word.end <= len(text) for word in words)
-    assert [word.start for word in words] == [start for start, _ in tk.spans([text])[0]]
-    assert t.distinct_words([text]) == {word.key for word in words}
+    assert [word.start for word in words] == [start for start, _ in tokenizer.spans([text])[0]]
+    assert distinct_words([text]) == {word.key for word in words}
 
 
 @pytest.mark.parametrize(

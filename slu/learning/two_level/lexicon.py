@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from fst import viterbi as v
+from fst import viterbi
 from fst.jit import inner, kernel
 from fst.ngram import cost
 from fst.packed import check_array, check_indices, check_offsets
 from fst.table import find, mix, table_of
-from slu import tokens as tk
+from slu.text import tokenizer
 
 CASED, WORD, SUFFIX3, SUFFIX2, SUFFIX1, SHAPE, ANYTHING = range(7)
 LEVELS = 7
@@ -24,7 +24,7 @@ RARE = 3  # occurrences, up to which a word shows what unknown words are like
 Keys = tuple[int, ...]  # of one word, by level
 
 
-class Row(NamedTuple):
+class Emissions(NamedTuple):
     """P(word | label) for each class that can emit a word, and for its own label if it has one."""
 
     classes: Mapping[int, float]
@@ -64,7 +64,7 @@ class Index(NamedTuple):
     word_costs: np.ndarray
 
 
-def lexicon_of(rows: Mapping[int, Row]) -> Lexicon:
+def lexicon_of(rows: Mapping[int, Emissions]) -> Lexicon:
     return Lexicon(
         np.array(list(rows), np.int64),
         np.cumsum([0, *(len(row.classes) for row in rows.values())]).astype(np.int32),
@@ -77,12 +77,12 @@ def lexicon_of(rows: Mapping[int, Row]) -> Lexicon:
 
 @inner
 def _key(token: np.ndarray, level: int) -> int:
-    capital = min(token[tk.CAPITAL], 1)
+    capital = min(token[tokenizer.CAPITAL], 1)
     if level <= WORD:
-        return mix(level, mix(token[tk.WORD], capital * (level == CASED)))
+        return mix(level, mix(token[tokenizer.WORD], capital * (level == CASED)))
     if level <= SUFFIX1:
-        return mix(level, mix(token[tk.SUFFIX3 - (level - SUFFIX3)], capital))
-    return mix(level, mix(token[tk.SHAPE], capital) if level == SHAPE else 0)
+        return mix(level, mix(token[tokenizer.SUFFIX3 - (level - SUFFIX3)], capital))
+    return mix(level, mix(token[tokenizer.SHAPE], capital) if level == SHAPE else 0)
 
 
 @kernel
@@ -99,7 +99,9 @@ def keys_of(tokens: np.ndarray) -> list[Keys]:
 
 
 @inner
-def look_up(index: Index, tokens: np.ndarray, sausage: v.Sausage, unknown: np.ndarray) -> None:
+def look_up(
+    index: Index, tokens: np.ndarray, sausage: viterbi.Sausage, unknown: np.ndarray
+) -> None:
     """Compose the words with the lexicon."""
     for at in range(len(tokens)):
         sausage.class_costs[at], sausage.words[at] = np.inf, 0
@@ -109,11 +111,11 @@ def look_up(index: Index, tokens: np.ndarray, sausage: v.Sausage, unknown: np.nd
                 for item in range(index.first[row], index.first[row + 1]):
                     sausage.class_costs[at, index.classes[item]] = index.costs[item]
                 sausage.words[at], sausage.word_costs[at] = index.words[row], index.word_costs[row]
-                unknown[at] = level > WORD and tokens[at, tk.SHAPE] in (1, 2, 3)
+                unknown[at] = level > WORD and tokens[at, tokenizer.SHAPE] in (1, 2, 3)
                 break
 
 
-def emissions(tagged: Iterable[tuple[Keys, int, float]]) -> dict[int, Row]:
+def emissions(tagged: Iterable[tuple[Keys, int, float]]) -> dict[int, Emissions]:
     """P(word | tag) from counts of tagged words, with a guesser for the unknown.
 
     The guesser takes P(tag | ending) from rare words, each ending smoothed by the shorter one.
@@ -140,7 +142,7 @@ def emissions(tagged: Iterable[tuple[Keys, int, float]]) -> dict[int, Row]:
                 chances[key] = {x: (own.get(x, 0) + pull * p) / total for x, p in lower.items()}
             lower = chances.get(key, lower)
     return {
-        key: Row(
+        key: Emissions(
             {x: min(1.0, p * frequency.get(key, 1) / tags[x]) for x, p in row.items() if p > 0.004}
         )
         for key, row in chances.items()

@@ -6,14 +6,15 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from fst import viterbi as v
+from fst import viterbi
 from fst.jit import inner
 from fst.packed import Machine, check_machine, require
 from fst.stepwise import Choices
-from slu import text as t
-from slu.learning import paths as p
+from slu.learning import best_paths
 from slu.learning.two_level.lexicon import Index, Lexicon, look_up
 from slu.learning.units import Units
+from slu.text import normalization
+from slu.text.normalization import Batch, encode_all
 
 BEAM = 18.0
 
@@ -42,33 +43,37 @@ class TwoLevelModel(Struct, frozen=True, tag="two-level"):
         for _, machine in self.lower:
             check_machine(machine, inputs, inputs)
 
-    def decoder(self) -> "Callable[[], Decoder]":
+    def decoder(self) -> "Callable[[], TwoLevelDecoder]":
         """Index the model. The result makes a decoder for one thread."""
-        graph = v.graph_of(self.machine, self.classes, len(self.labels))
-        arrays = Arrays(graph, self.lexicon.indexed(), self.units.table)
-        return lambda: Decoder(arrays)
+        graph = viterbi.graph_of(self.machine, self.classes, len(self.labels))
+        arrays = TwoLevelArrays(graph, self.lexicon.indexed(), self.units.table)
+        return lambda: TwoLevelDecoder(arrays)
 
 
-class Arrays(NamedTuple):
-    graph: v.Graph
+class TwoLevelArrays(NamedTuple):
+    graph: viterbi.Graph
     lexicon: Index
     units: np.ndarray
 
 
-class Decoder:
-    def __init__(self, arrays: Arrays) -> None:
-        self.arrays, self.paths, self.work = arrays, p.new_paths(), v.workspace(arrays.graph)
-        self.words = v.blank_sausage(p.MAX_TOKENS, arrays.graph.classes, 0)
+class TwoLevelDecoder:
+    def __init__(self, arrays: TwoLevelArrays) -> None:
+        self.arrays, self.paths, self.work = (
+            arrays,
+            best_paths.new_paths(),
+            viterbi.workspace(arrays.graph),
+        )
+        self.words = viterbi.blank_sausage(best_paths.MAX_TOKENS, arrays.graph.classes, 0)
 
-    def run(self, batch: t.Batch, request: p.Request) -> int:
+    def run(self, batch: Batch, request: best_paths.Request) -> int:
         """Decode sentences into `paths` while there is room, and return how many."""
         return _decode(self.arrays, self.work, self.words, self.paths, batch, request)
 
-    def sausage(self, text: str, request: p.Request) -> Choices:
+    def sausage(self, text: str, request: best_paths.Request) -> Choices:
         """The sentence composed with the lexicon."""
-        self.run(t.encode_all([text]), request)
+        self.run(encode_all([text]), request)
         positions = []
-        for at in range(len(t.words(text))):
+        for at in range(len(normalization.words(text))):
             costs = dict(enumerate(self.words.class_costs[at].tolist()))
             costs[int(self.words.words[at])] = float(self.words.word_costs[at])
             positions.append({label: x for label, x in costs.items() if label and x < np.inf})
@@ -77,24 +82,26 @@ class Decoder:
 
 @inner
 def _decode(
-    arrays: Arrays,
-    work: v.Workspace,
-    words: v.Sausage,
-    paths: p.Paths,
-    batch: t.Batch,
-    request: p.Request,
+    arrays: TwoLevelArrays,
+    work: viterbi.Workspace,
+    words: viterbi.Sausage,
+    paths: best_paths.Paths,
+    batch: Batch,
+    request: best_paths.Request,
 ) -> int:
-    sausage = v.Sausage(words.class_costs, words.words, words.word_costs, request.output_costs)
+    sausage = viterbi.Sausage(
+        words.class_costs, words.words, words.word_costs, request.output_costs
+    )
     for index in range(len(batch.offsets) - 1):
-        length = p.begin(paths, batch, index, request.guards)
+        length = best_paths.begin(paths, batch, index, request.guards)
         if length < 0:
             return index
         look_up(arrays.lexicon, paths.scratch.rows[:length], sausage, paths.unknown)
-        cost, margin, last = v.best_path(
+        cost, margin, last = viterbi.best_path(
             arrays.graph, work, sausage, length, 0, BEAM * request.widen
         )
         if length and cost < np.inf:
-            size = v.tape_of(work, last, paths.tape)
-            p.finish(paths, index, arrays.units, (size, length), (cost, margin, margin))
-            p.conclude(paths, index, request.weights)
+            size = viterbi.tape_of(work, last, paths.tape)
+            best_paths.finish(paths, index, arrays.units, (size, length), (cost, margin, margin))
+            best_paths.conclude(paths, index, request.weights)
     return len(batch.offsets) - 1

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from fst import ngram
-from fst import viterbi as v
+from fst import ngram, viterbi
 from fst.packed import from_rows
-from slu import tokens as tk
 from slu.errors import DataError
 from slu.files import PathLike, read_text
 from slu.learning.two_level.lexicon import emissions, keys_of, lexicon_of, look_up
+from slu.text import tokenizer
 
 Tagged = list[tuple[str, str]]  # (word, tag)
 
@@ -39,14 +38,14 @@ def read_tagged(path: PathLike) -> list[Tagged]:
 
 def described(words: Sequence[str]) -> np.ndarray:
     """One token row for each word as it is given, even if it is punctuation or has a hyphen."""
-    tokens, rows = tk.tokenize(words), np.zeros((len(words), tk.COLUMNS), np.int64)
+    tokens, rows = tokenizer.tokenize(words), np.zeros((len(words), tokenizer.COLUMNS), np.int64)
     for at, word in enumerate(words):
         if tokens.first[at + 1] - tokens.first[at] == 1 and word[0].isalnum():
             rows[at] = tokens.rows[tokens.first[at]]
         else:
             keys = np.array([ord(character) for character in word.casefold()], np.int32)
-            tk.describe(keys, len(keys), rows[at])
-        rows[at, tk.CAPITAL] = word[:1].isupper()
+            tokenizer.describe(keys, len(keys), rows[at])
+        rows[at, tokenizer.CAPITAL] = word[:1].isupper()
     return rows
 
 
@@ -69,18 +68,20 @@ class Tagger:
             bigram.histories[ngram.BOUNDARY] = ngram.Distribution({}, 1.0)
         builder = ngram.bigram_arcs(bigram, range(1, len(self.tags)), {})
         self.machine = from_rows(builder.arcs, builder.final_costs())
-        self._graph = v.graph_of(self.machine, len(self.tags), len(self.tags))
+        self._graph = viterbi.graph_of(self.machine, len(self.tags), len(self.tags))
 
     def tag(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """The tags of sentences that are split into words."""
         longest = max(map(len, sentences), default=0)
         rows, at = described([word for sentence in sentences for word in sentence]), 0
-        sausage = v.blank_sausage(longest, len(self.tags), len(self.tags))
-        work, tape = v.workspace(self._graph), np.empty((longest, 2), np.int32)
+        sausage = viterbi.blank_sausage(longest, len(self.tags), len(self.tags))
+        work, tape = viterbi.workspace(self._graph), np.empty((longest, 2), np.int32)
         tagged = []
         for sentence in sentences:
             look_up(self._lexicon, rows[at : at + len(sentence)], sausage, np.empty(longest, bool))
-            _, _, last = v.best_path(self._graph, work, sausage, len(sentence), 0, 30.0)
-            tagged.append([self.tags[x] for x in tape[: v.tape_of(work, last, tape), 0].tolist()])
+            _, _, last = viterbi.best_path(self._graph, work, sausage, len(sentence), 0, 30.0)
+            tagged.append(
+                [self.tags[x] for x in tape[: viterbi.tape_of(work, last, tape), 0].tolist()]
+            )
             at += len(sentence)
         return tagged

@@ -11,32 +11,32 @@ from fst import ngram
 from fst.building import pack, substituted, unpack
 from fst.packed import Machine, from_rows
 from slu.errors import DataError
-from slu.frames import Frame, Slot
+from slu.frames.frame import Frame, Slot
+from slu.frames.tape import Kind
 from slu.learning.two_level.lexicon import lexicon_of
 from slu.learning.two_level.model import TwoLevelModel
 from slu.learning.two_level.symbols import UnitKind, tag_symbols, word_symbols
 from slu.learning.two_level.tagger import Tagger
-from slu.learning.two_level.upper import Unit, upper_arcs
-from slu.learning.units import Labelled, Path, Step, hints, holds_words, kind_of, units_of
-from slu.tape import Kind
+from slu.learning.two_level.upper import BigramUnit, upper_arcs
+from slu.learning.units import Labelled, Level, UnitPath, hints, holds_words, kind_of, units_of
 
 MAX_ARCS = 30_000_000
 _CALL = 2**30
 
 
 @dataclass(frozen=True)
-class Settings:
+class TwoLevelOptions:
     units: UnitKind = "words"
     tagger: Tagger | None = None
     lexicalize: int = 9  # a word or lemma that is more frequent gets a state of its own
     smoothing: ngram.Smoothing = "witten-bell"
 
 
-def _lower_name(path: Path, hint: str) -> str:
+def _lower_name(path: UnitPath, hint: str) -> str:
     """Slots of one kind share a model. Fillers have one for each frame and following slot."""
     if holds_words(path):
         return kind_of(path[-1].name)
-    frame = path[-1] if path else Step(Kind.FRAME, "words")
+    frame = path[-1] if path else Level(Kind.FRAME, "words")
     fixed = msgspec.json.decode(frame.fixed or "[]", type=list[Slot])
     return f"{Frame(frame.name, fixed) if fixed else frame.name} before {hint or 'the end'}"
 
@@ -46,7 +46,7 @@ def train_two_level(
     weights: Sequence[float],
     computed: set[str],
     language: str,
-    settings: Settings,
+    settings: TwoLevelOptions,
 ) -> TwoLevelModel:
     if settings.units == "words":
         symbols = word_symbols(data)
@@ -67,7 +67,7 @@ def train_two_level(
         lower[name] = _packed(ngram.bigram_arcs(bigram, symbols.everywhere, shares))
     number = {name: index for index, name in enumerate(lower, 1)}
 
-    def call(unit: Unit) -> int:
+    def call(unit: BigramUnit) -> int:
         return number[_lower_name(unit.path, unit.hint)]
 
     builder, outputs = upper_arcs(data, weights, call, settings.smoothing)

@@ -10,51 +10,51 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from fst import ngram
-from slu.learning.units import SEVERAL, Labelled, Path, hints
-from slu.tape import Kind
+from slu.frames.tape import Kind
+from slu.learning.units import SEVERAL, Labelled, UnitPath, hints
 
 END, LEAVE = 0, -1  # beside the numbers of the steps
-_TYPE_PRIOR = 0.5  # the power of a scope's frequency
+_TYPE_PRIOR = 0.5  # the power of an intent's frequency
 
 
-class Unit(NamedTuple):
-    scope: Path
-    path: Path
+class BigramUnit(NamedTuple):
+    intent: UnitPath
+    path: UnitPath
     hint: str
 
 
-Hub = tuple[Path, Path]  # a scope, and the open frames
+Hub = tuple[UnitPath, UnitPath]  # an intent, and the open frames
 
 
-def _hubs(unit: Unit) -> list[Hub]:
+def _hubs(unit: BigramUnit) -> list[Hub]:
     """Where the unit after this one may start, innermost first."""
     sizes = [size for size, step in enumerate(unit.path, 1) if step.kind is Kind.FRAME]
-    sizes = [0, *sizes] if unit.scope == SEVERAL else sizes
-    return [(unit.scope, unit.path[:size]) for size in reversed(sizes)]
+    sizes = [0, *sizes] if unit.intent == SEVERAL else sizes
+    return [(unit.intent, unit.path[:size]) for size in reversed(sizes)]
 
 
 def upper_arcs(
     data: Sequence[Labelled],
     weights: Sequence[float],
-    call: Callable[[Unit], int],
+    call: Callable[[BigramUnit], int],
     smoothing: ngram.Smoothing,
-) -> tuple[ngram.Builder, list[tuple[Path, int]]]:
+) -> tuple[ngram.Builder, list[tuple[UnitPath, int]]]:
     """Arcs that read `call(unit)` for each unit, and the (path, keep) of each output label."""
-    numbers: dict[tuple[Unit, int], int] = {}
+    numbers: dict[tuple[BigramUnit, int], int] = {}
     after: dict[Hashable, dict[int, float]] = defaultdict(lambda: defaultdict(float))
     inside: dict[Hub, Counter[int]] = defaultdict(Counter)
     hubs: dict[Hashable, list[Hub]] = {}
-    scopes = Counter[Path]()
+    intents = Counter[UnitPath]()
     for sentence, weight in zip(data, weights, strict=True):
-        scope = sentence.scope
-        before: Hashable = ("start", scope)
-        hubs[before] = [(scope, () if scope == SEVERAL else scope)]
-        scopes[scope] += 1
+        intent = sentence.intent
+        before: Hashable = ("start", intent)
+        hubs[before] = [(intent, () if intent == SEVERAL else intent)]
+        intents[intent] += 1
         for run, hint in zip([*sentence.runs, None], [*hints(sentence.runs), ""], strict=True):
-            unit = Unit(scope, run.path if run else (), hint)
+            unit = BigramUnit(intent, run.path if run else (), hint)
             step = numbers.setdefault((unit, run.keep), len(numbers) + 1) if run else END
             if step not in after[before]:  # a hub counts kinds of neighbours, as Kneser-Ney does
-                home = (scope, run.path[: run.keep]) if run else hubs[before][-1]
+                home = (intent, run.path[: run.keep]) if run else hubs[before][-1]
                 inside[home][step] += 1
                 for hub in hubs[before][: hubs[before].index(home)]:
                     inside[hub][LEAVE] += 1
@@ -72,9 +72,9 @@ def upper_arcs(
         chances = {step: chance * inside[hub][LEAVE] / total for step, chance in above.items()}
         return chances | {step: n / total for step, n in inside[hub].items() if step != LEAVE}
 
-    builder, outputs = ngram.Builder(), dict[tuple[Path, int], int]()
+    builder, outputs = ngram.Builder(), dict[tuple[UnitPath, int], int]()
 
-    def label(path: Path, keep: int) -> int:
+    def label(path: UnitPath, keep: int) -> int:
         return outputs.setdefault((path, keep), len(outputs) + 1)
 
     def add(source: Hashable, step: int, chance: float) -> None:
@@ -84,10 +84,10 @@ def upper_arcs(
             unit, keep = steps[step - 1]
             builder.arc(source, 0, label(unit.path, keep), ("enter", unit), chance)
 
-    total = sum(count**_TYPE_PRIOR for count in scopes.values())
-    for scope, count in scopes.items():
-        opening = label(() if scope == SEVERAL else scope, 0)
-        builder.arc("start", 0, opening, ("start", scope), count**_TYPE_PRIOR / total)
+    total = sum(count**_TYPE_PRIOR for count in intents.values())
+    for intent, count in intents.items():
+        opening = label(() if intent == SEVERAL else intent, 0)
+        builder.arc("start", 0, opening, ("start", intent), count**_TYPE_PRIOR / total)
     discounts = ngram.good_turing(n for counts in after.values() for n in counts.values())
     for history, counts in after.items():
         below = lower(hubs[history][0])
@@ -97,7 +97,7 @@ def upper_arcs(
             add(history, step, own.probability(step, below.__getitem__))
         if not undercut:
             builder.arc(history, 0, 0, ("hub", hubs[history][0]), own.rest)
-        if isinstance(history, Unit):
+        if isinstance(history, BigramUnit):
             builder.arc(("enter", history), call(history), 0, history, 1.0)
     for hub, kinds in inside.items():
         for step, count in kinds.items():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import slu
 from slu import Frame, Record, Slot
 from slu.corpus.inline import parse_inline, write_inline
-from slu.frames import meaning
+from slu.frames.frame import meaning
 
 ENDINGS = [".jsonl", ".conll", ".yml", ".json", ".top", ".csv"]
 FLAT = [

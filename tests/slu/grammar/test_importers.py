@@ -6,7 +6,7 @@ from hassil.sample import sample_intents
 from helpers import DATA, read
 
 import slu
-from slu.frames import meaning
+from slu.frames.frame import meaning
 
 HASSIL = {
     "language": "en",

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 import slu
 from fst.building import sausage_acceptor, unpack
 from slu import Frame, Record, Slot
-from slu.frames import meaning
+from slu.frames.frame import meaning
+from slu.frames.records import nested_slots
 from slu.learning.confidence import SIGNALS, fit
-from slu.learning.items import flatten, restore, slot_value_form
 from slu.learning.two_level.tagger import Tagger, read_tagged
-from slu.records import nested_slots
+from slu.learning.voting.items import flatten, restore, slot_value_form
 
 METHODS = ["default", "two-level", "voting"]
 TAGS = slu.example("railway").with_suffix(".tags.tsv")

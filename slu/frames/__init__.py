@@ -1,0 +1,1 @@
+"""Frames, the records that carry them, and the meaning tape that they are built from."""

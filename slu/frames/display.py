@@ -1,0 +1,77 @@
+"""Results for people: a tree of frames as text, and as HTML for notebooks."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from slu.frames.frame import Frame, Result, Segment, Slot, show
+from slu.frames.records import nested_slots
+
+
+def _branches(slots: Sequence[Slot], text: str, indent: str) -> Iterator[str]:
+    for at, slot in enumerate(slots, 1):
+        joint, below = ("└─ ", "   ") if at == len(slots) else ("├─ ", "│  ")
+        if isinstance(slot.value, Frame):
+            yield f"{indent}{joint}{slot.name}: {slot.value.type}"
+            yield from _branches(slot.value.slots, text, indent + below)
+        else:
+            words = text[slice(*slot.span)] if slot.span else slot.value
+            yield f"{indent}{joint}{slot.name} = {show(slot.value)}" + f"  ← {words}" * (
+                words != slot.value
+            )
+
+
+def tree_lines(result: Result) -> list[str]:
+    """The frames, then where they came from or why there are none."""
+    lines = []
+    for frame in result.frames:
+        lines += [frame.type, *_branches(frame.slots, result.text, "")]
+    notes = [
+        f"{result.source}, {result.confidence:.2f}"
+        if result.frames
+        else f"refused: {result.reason}"
+    ]
+    notes += [f"ignored {', '.join(result.ignored)}"] if result.ignored else []
+    notes += [
+        f'read "{x.heard}" as "{x.read}"' if x.heard else f'assumed "{x.read}"'
+        for x in result.repairs or ()
+    ]
+    lines.append(f"({'; '.join(notes)})")
+    for other in result.alternatives or ():
+        lines += [("or " if at == 0 else "   ") + line for at, line in enumerate(tree_lines(other))]
+    return lines
+
+
+def segments_of(result: Result) -> list[Segment]:
+    """The result's own segments, or else the words of its slots."""
+    slots = (slot for _, slot in nested_slots(result.frames) if not isinstance(slot.value, Frame))
+    return result.segments or sorted(
+        (Segment(x.name, x.span) for x in slots if x.span), key=lambda x: x.span
+    )
+
+
+def as_text(result: Result) -> str:
+    units = [
+        f"[{result.text[slice(*x.span)]}] {x.unit.rpartition('/')[2]}"
+        for x in result.segments or ()
+    ]
+    lines = ["  ".join(units)] * bool(units) + tree_lines(result)
+    return "\n  ".join([result.text, *lines])
+
+
+def as_html(result: Result) -> str:
+    parts, at = [], 0
+    for segment in segments_of(result):
+        if segment.span[0] >= at:
+            words, unit = (
+                escape(result.text[slice(*segment.span)]),
+                escape(segment.unit.rpartition("/")[2]),
+            )
+            style = "border: 1px solid #58a; border-radius: 4px; padding: 1px 4px"
+            parts += [
+                escape(result.text[at : segment.span[0]]),
+                f'<span style="{style}">{words} <sub>{unit}</sub></span>',
+            ]
+            at = segment.span[1]
+    tree = escape("\n".join(tree_lines(result)))
+    sentence = "".join(parts) + escape(result.text[at:])
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{sentence}</p><pre>{tree}</pre></div>'

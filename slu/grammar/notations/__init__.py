@@ -1,0 +1,1 @@
+"""The notations of grammars and lists, each read into the one syntax tree."""

@@ -1,0 +1,1 @@
+"""The built-in types: numbers, times, dates, durations and free text."""

@@ -1,0 +1,182 @@
+"""Number ranges as syntax trees whose size follows the range's digits more than its values."""
+
+import functools
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from slu.errors import GrammarError, Place
+from slu.frames.frame import Entry
+from slu.frames.tape import Kind, Symbol
+from slu.grammar import syntax
+from slu.grammar.types.number_words import speller
+from slu.grammar.types.values import tidy
+from slu.text.languages import base_code
+
+MAX_MAGNITUDE = 10_000_000
+MAX_VALUES = 200_000_000
+MAX_LISTED = 20_000  # values in a range that cannot be split into a whole part and a fraction
+_SMALL = 3000  # values in a range that is simply listed
+
+
+@dataclass(frozen=True)
+class Range:
+    low: Decimal
+    high: Decimal
+    step: Decimal = Decimal(1)
+    language: str = "en"
+    ordinal: bool = False
+    digits: bool = True
+    words: bool = True
+    scale: float = 1.0  # the value is the number times this
+    letter_cost: float = 0.0
+
+    def __str__(self) -> str:
+        step = f" by {self.step}" if self.step != 1 else ""
+        return f"<{'ordinal' if self.ordinal else 'number'} {self.low}..{self.high}{step}>"
+
+    @property
+    def size(self) -> int:
+        return max(0, math.floor((self.high - self.low) / self.step) + 1)
+
+    @property
+    def splits(self) -> bool:
+        """Whether it has every whole number, each with the same fractions."""
+        return not self.ordinal and 1 % self.step == 0 and self.low % self.step == 0
+
+    def forms(self, number: Decimal) -> dict[str, str]:
+        spell = speller(self.language)
+        forms = (spell.ordinal if self.ordinal else spell.cardinal)(number, self.words)
+        return {k: text for k, text in forms.items() if self.digits or not k.startswith("digits")}
+
+    def entries(self, numbers: Iterable[Decimal]) -> list[Entry]:
+        return [
+            Entry(text, self.value(number))
+            for number in numbers
+            for text in dict.fromkeys(self.forms(number).values())
+        ]
+
+    def value(self, number: Decimal | int) -> int | float:
+        return tidy(float(number) * self.scale)
+
+    def part(self, low: Decimal | int, high: Decimal | int) -> "Range":
+        return replace(self, low=max(self.low, Decimal(low)), high=min(self.high, Decimal(high)))
+
+
+def number(numbers: Range, place: Place) -> syntax.Node:
+    """Every number of the range in every form, with its value."""
+    if numbers.step < Decimal("0.001"):
+        raise GrammarError(place, "the step of a range must be at least 0.001")
+    if numbers.low > numbers.high:
+        raise GrammarError(place, "a range names the smaller number first")
+    if max(abs(numbers.low), abs(numbers.high), numbers.step) > MAX_MAGNITUDE:
+        cause = f"a range must lie within ±{MAX_MAGNITUDE:,}; for a code, repeat <number 0..9>"
+        raise GrammarError(place, cause)
+    if numbers.size > MAX_VALUES:
+        raise GrammarError(place, f"a range can have at most {MAX_VALUES:,} values")
+    if numbers.ordinal and (numbers.low < 1 or numbers.low % 1 or numbers.step % 1):
+        raise GrammarError(place, "ordinals are whole numbers from 1 up")
+    if numbers.size > MAX_LISTED and not numbers.splits:
+        cause = f"a range of ordinals or with this step can have at most {MAX_LISTED:,} values"
+        raise GrammarError(place, cause)
+    if not numbers.forms(numbers.low) and not numbers.forms(numbers.high):
+        raise GrammarError(place, f"there are no number words for language {numbers.language}")
+    return _number(numbers)
+
+
+@functools.lru_cache(maxsize=64)
+def _number(numbers: Range) -> syntax.Node:
+    if numbers.size <= _SMALL or not numbers.splits:
+        return _listed(numbers)
+    parts = _wholes(numbers) if numbers.step == 1 else _decimals(numbers)
+    return syntax.Called(syntax.computed("sum", parts), str(numbers), numbers.letter_cost)
+
+
+def _listed(numbers: Range) -> syntax.Node:
+    values = (numbers.low + index * numbers.step for index in range(numbers.size))
+    return syntax.Listed(numbers.entries(values), str(numbers), numbers.letter_cost)
+
+
+def _ending(text: str, after: str, value: float) -> syntax.Node:
+    return syntax.Series([syntax.Words(text, after), syntax.Mark(Symbol(Kind.VALUE, value=value))])
+
+
+def _wholes(numbers: Range) -> syntax.Node:
+    """Full blocks of a thousand share their endings. The rest is listed."""
+    unit = 10000 if base_code(numbers.language) in ("zh", "yue", "ja", "ko") else 1000
+    options: list[syntax.Node] = []
+    full: dict[int, list[int]] = {1: [], -1: []}
+    for sign, blocks in full.items():
+        top = int(numbers.high if sign > 0 else -numbers.low)
+        for base in range(0, top + 1, unit):
+            ends = sorted((sign * (base or sign < 0), sign * (base + unit - 1)))
+            block = numbers.part(*ends)
+            if base >= 2 * unit and block.size == unit:
+                blocks.append(sign * base)
+            elif block.size:
+                options.append(_listed(block))
+        if blocks:
+            options += _blocks(numbers, blocks, range(sign, sign * unit, sign))
+    return syntax.Choice(options)
+
+
+def _blocks(numbers: Range, bases: list[int], rests: range) -> list[syntax.Node]:
+    """For each style, a choice of beginnings followed by the endings of the first block.
+
+    The number library is a black box here: a block that does not end like that is listed.
+    """
+    model = [numbers.forms(Decimal(bases[0] + rest)) for rest in rests]
+    probes = (0, 20, 99, len(rests) - 1)
+    probed = {base: [numbers.forms(Decimal(base + rests[at])) for at in probes] for base in bases}
+    options: list[syntax.Node] = []
+    irregular = set()
+    for style in (style for style in model[0] if all(style in forms for forms in model)):
+        start = os.path.commonprefix([forms[style] for forms in model]).rstrip(" ,.-")
+        endings = [forms[style].removeprefix(start) for forms in model]
+        beginnings = []
+        for base in bases:
+            texts = [forms.get(style, "") for forms in probed[base]]
+            beginning = texts[0].removesuffix(endings[0])
+            if texts == [beginning + endings[at] for at in probes]:
+                beginnings.append(Entry(beginning, numbers.value(base)))
+            else:
+                irregular.add(base)
+        tails = [_ending(e, start, numbers.value(r)) for e, r in zip(endings, rests, strict=True)]
+        options.append(syntax.Series([syntax.Listed(beginnings, ""), syntax.Choice(tails)]))
+    if len(irregular) * len(rests) > MAX_LISTED:  # too many: only their regular styles are read
+        irregular.clear()
+    rest = [*bases, *(base + rest for base in sorted(irregular) for rest in rests)]
+    return [*options, syntax.Listed(numbers.entries(map(Decimal, rest)), "")]
+
+
+def _decimals(numbers: Range) -> syntax.Node:
+    """Whole numbers followed by the fractions of a model number. The ends are listed."""
+    options: list[syntax.Node] = []
+    listed: set[Decimal] = set()
+    fractions = [index * numbers.step for index in range(int(1 / numbers.step))]
+    for sign in (1, -1):
+        near, far = sorted(max(Decimal(0), sign * end) for end in (numbers.low, numbers.high))
+        first, last = max(1, math.ceil(near)), math.floor(far) - 1
+        edges = {int(near), first - 1, last + 1}
+        listed |= {sign * (whole + fraction) for whole in edges for fraction in fractions}
+        low, high = sorted((Decimal(sign * first), Decimal(sign * last)))
+        wholes = replace(numbers, low=low, high=high, step=Decimal(1))
+        for digits in (True, False) if first <= last else ():
+            if not (numbers.digits if digits else numbers.words):
+                continue
+            starts = replace(wholes, digits=digits, words=not digits)
+            model = starts.forms(Decimal(7)).values()
+            endings = {
+                text.removeprefix(start): _ending(
+                    text[len(start) :], start, numbers.value(sign * f)
+                )
+                for f in fractions
+                for text in numbers.forms(7 + f).values()
+                for start in sorted(model, key=len)
+                if text.startswith(start)
+            }
+            options.append(syntax.Series([_wholes(starts), syntax.Choice(list(endings.values()))]))
+    inside = sorted(value for value in listed if numbers.low <= value <= numbers.high)
+    return syntax.Choice([*options, syntax.Listed(numbers.entries(inside), "")])

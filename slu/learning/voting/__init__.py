@@ -1,0 +1,1 @@
+"""The voting classifier of Feng and Hovy, and its meaning items."""

@@ -1,0 +1,1 @@
+"""Speech recognisers: their hypotheses in, and grammars out."""

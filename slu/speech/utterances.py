@@ -1,0 +1,79 @@
+"""What `slu decode` and the server are asked: a sentence or a recogniser's output, as JSON."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from slu.errors import DataError
+from slu.frames.frame import Context, Entry, Record, Result, refusal
+from slu.model import Model
+from slu.speech.hypotheses import Hypothesis, WordArc, parse_hypotheses, parse_lattice
+
+BAD_INPUT = "error"  # the source of the result for an input that could not be read
+
+
+class Utterance(Struct, gc=False):
+    """One of `text`, `hypotheses` and `lattice`, with the caller's context and lists."""
+
+    text: str | None = None
+    hypotheses: list[Hypothesis] | None = None
+    lattice: list[WordArc] | None = None
+    context: dict[str, Any] | None = None
+    lists: dict[str, list[str | Entry]] | None = None
+
+
+def failure(text: str, error: DataError) -> Result:
+    result = refusal(text, str(error))
+    result.source = BAD_INPUT
+    return result
+
+
+def answer(
+    model: Model, asked: Utterance, context: Context, threshold: float, n_best: int
+) -> Result:
+    """Raises DataError if the utterance cannot be used."""
+    if asked.hypotheses is not None or asked.lattice is not None:
+        view = model.with_lists(asked.lists) if asked.lists else model
+        own = {**context, **(asked.context or {})}
+        if asked.lattice is not None:
+            return parse_lattice(view, asked.lattice, own, min_confidence=threshold)
+        return parse_hypotheses(view, asked.hypotheses or (), own, min_confidence=threshold)
+    if asked.text is None:
+        raise DataError('a record needs "text", "hypotheses" or "lattice"')
+    record = Record(asked.text, None, asked.context, asked.lists)
+    return model.parse_many([record], context, min_confidence=threshold, n_best=n_best)[0]
+
+
+def answer_all(
+    model: Model,
+    batch: Sequence[str | Utterance | Result],
+    context: Context,
+    threshold: float,
+    n_best: int,
+) -> list[Result]:
+    """A Result stands for itself, and a bad utterance gets one that says what is wrong."""
+    plain = [
+        x
+        if isinstance(x, str)
+        else x.text
+        if isinstance(x, Utterance) and x == Utterance(x.text)
+        else None
+        for x in batch
+    ]
+    texts = [text for text in plain if text is not None]
+    results = model.parse_many(texts, context, min_confidence=threshold, n_best=n_best)
+    if len(texts) == len(batch):
+        return results
+    ready, results = iter(results), []
+    for item, text in zip(batch, plain, strict=True):
+        if isinstance(item, Result):
+            results.append(item)
+        elif isinstance(item, str) or text is not None:
+            results.append(next(ready))
+        else:
+            try:
+                results.append(answer(model, item, context, threshold, n_best))
+            except DataError as error:
+                results.append(failure(item.text or "", error))
+    return results

@@ -1,0 +1,40 @@
+"""The log of refused and doubtful sentences, from which corrections are made."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from slu.files import PathLike, append
+from slu.frames.frame import Context, Entry, Result
+from slu.text.normalization import MAX_LENGTH, distinct_words, has_words
+
+DOUBTFUL = 0.9  # the confidence below which an accepted reading is kept too
+
+
+class Log:
+    def __init__(self, path: PathLike) -> None:
+        self.path = path
+        append(path, b"")
+
+    def keep(
+        self, results: Sequence[Result], context: Context, lists: Mapping[str, Sequence[Entry]]
+    ) -> None:
+        """Each goes with its context, and with the list entries that share a word with it."""
+        lines = []
+        for result in results:
+            text = result.text
+            if result.confidence < DOUBTFUL and len(text) <= MAX_LENGTH and has_words(text):
+                words = distinct_words([text])
+                near: dict[str, list[str | Entry]] = {
+                    name: [x for x in entries if not words.isdisjoint(distinct_words([x.text]))]
+                    for name, entries in lists.items()
+                }
+                kept = replace(
+                    result, context=dict(context) or None, lists=near or None, alternatives=None
+                )
+                kept.text = text.encode(errors="replace").decode()
+                kept.reason = kept.reason and kept.reason.encode(errors="replace").decode()
+                lines.append(msgspec.json.encode(kept, enc_hook=str) + b"\n")
+        if lines:
+            append(self.path, b"".join(lines))

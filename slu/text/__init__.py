@@ -1,0 +1,1 @@
+"""Text: normalisation, words, spelling, and what we know of each language."""

@@ -1,0 +1,1 @@
+"""From a grammar and labelled sentences to a finished model."""
