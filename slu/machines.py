@@ -23,7 +23,7 @@ from slu.grammar.compiler import describe
 from slu.learning.reader import PathReader
 from slu.learning.two_level.model import TwoLevelModel
 from slu.model import Model
-from slu.text import normalization
+from slu.text.words import words_of
 
 _NO_GRAPHVIZ = (
     "drawing needs Graphviz: apt install graphviz, brew install graphviz or conda install graphviz"
@@ -217,7 +217,7 @@ def sentence_lattice(model: Model, text: str, context: Context | None = None) ->
     for move in found.moves:
         numbers.setdefault(move.target, len(numbers))
     final = [reader.model.machine.final[state] if at == end[0] else np.inf for at, state in numbers]
-    words = ["", *(text[word.start : word.end] for word in normalization.words(text))]
+    words = ["", *(text[word.start : word.end] for word in words_of(text))]
     rows = [
         (numbers[x.source], x.target[0] * bool(x.ilabel), x.olabel, numbers[x.target], x.cost)
         for x in found.moves

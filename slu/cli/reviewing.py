@@ -15,7 +15,8 @@ from slu.errors import DataError
 from slu.files import append
 from slu.frames.frame import Record, Result, meaning, show, show_frames
 from slu.model import Model
-from slu.text.normalization import folded, has_words
+from slu.text.normalization import has_words
+from slu.text.words import folded
 
 _READINGS = 4
 _KEYS = "a accept, a number to pick, f fix, o out of scope, s skip, q quit"

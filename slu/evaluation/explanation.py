@@ -7,8 +7,8 @@ from slu.frames.frame import Context, Result, Span, meaning, show_frames
 from slu.learning.reader import PathReader
 from slu.model import Model
 from slu.offscript.guessing import Guesser
-from slu.text import normalization
 from slu.text.normalization import MAX_LENGTH, has_words
+from slu.text.words import words_of
 
 _MAX_WORDS = 60  # that are each taken out in turn
 _BEAM = 25.0
@@ -84,7 +84,7 @@ def sentence_trellis(model: Model, text: str, context: Context, beam: float) -> 
 
 
 def _steps(model: Model, text: str, context: Context) -> list[SegmentCost]:
-    found, words = sentence_trellis(model, text, context, _BEAM), normalization.words(text)
+    found, words = sentence_trellis(model, text, context, _BEAM), words_of(text)
     steps: list[SegmentCost] = []
     name, cost, opens = "", 0.0, True
     for move in found.best if found else ():
@@ -109,7 +109,7 @@ def explain(model: Model, text: str, context: Context | None = None) -> Explanat
     best = model.parse(text, context, min_confidence=0, n_best=2)
     runner_up, best.alternatives = next(iter(best.alternatives or ()), None), None
     influences = []
-    for word in normalization.words(text, joined=True)[:_MAX_WORDS] if best.frames else ():
+    for word in words_of(text, joined=True)[:_MAX_WORDS] if best.frames else ():
         other = model.parse(text[: word.start] + text[word.end :], context, min_confidence=0)
         instead = (
             None if meaning(other.frames) == meaning(best.frames) else show_frames(other.frames)

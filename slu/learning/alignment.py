@@ -11,8 +11,7 @@ from slu.frames.frame import Frame, Record, Slot, Span, comparable
 from slu.frames.records import hull
 from slu.learning.borders import Placed, with_borders
 from slu.learning.values import is_number, number_words
-from slu.text import normalization
-from slu.text.normalization import Word, folded
+from slu.text.words import Word, folded, words_of
 
 WordRange = tuple[int, int]  # of words
 Meaning = tuple[str, tuple[Any, ...]]  # a slot's name and comparable value
@@ -59,7 +58,7 @@ def _by_spelling(sentence: _Sentence, known: Known, language: str) -> None:
         if isinstance(leaf.value, Frame | bool):
             continue
         wanted = folded(f"{leaf.value:g}" if is_number(leaf.value) else leaf.value)
-        for place, phrase in sentence.phrases(len(normalization.words(str(leaf.value))) + 2):
+        for place, phrase in sentence.phrases(len(words_of(str(leaf.value))) + 2):
             if phrase.replace(" ", "") == wanted.replace(" ", ""):
                 candidates[place] = 1.0
             elif is_number(leaf.value):
@@ -155,9 +154,7 @@ def align(
         if any(map(hull, frames)) or not (len(frames) > 1 or (frames and frames[0].slots)):
             continue
         leaves = [leaf for frame in frames for leaf in _leaves(frame, (), fixed)]
-        sentences[index] = _Sentence(
-            record, normalization.words(record.text), leaves, [{} for _ in leaves]
-        )
+        sentences[index] = _Sentence(record, words_of(record.text), leaves, [{} for _ in leaves])
         _by_spelling(sentences[index], known, language)
     _by_company(list(sentences.values()))
     aligned = []

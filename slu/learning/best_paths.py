@@ -33,7 +33,7 @@ class Paths(NamedTuple):
     tape: np.ndarray  # of the sentence at hand: rows of (output label, first token)
     unknown: np.ndarray  # by its tokens
     opened: np.ndarray
-    scratch: tokenizer.Scratch
+    scratch: tokenizer.Tokenized
 
 
 class Request(NamedTuple):
@@ -57,7 +57,7 @@ def new_paths() -> Paths:
         np.empty((MAX_TOKENS + 2, 2), np.int32),
         np.zeros(MAX_TOKENS, np.bool_),
         np.empty((MAX_PATH + 1, 2), np.int32),
-        tokenizer.Scratch(
+        tokenizer.Tokenized(
             np.empty((size, 4), np.int32),
             np.empty(size, np.int32),
             np.empty((size, tokenizer.COLUMNS), np.int64),

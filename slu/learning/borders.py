@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from slu.frames.frame import Record, Span
-from slu.text import normalization
+from slu.text.words import words_of
 
 Placed = tuple[Record, list[Span | None]]  # a record, and where the slots of each frame are
 
@@ -19,13 +19,13 @@ def with_borders(placed: list[Placed]) -> list[Placed]:
     opening, closing = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for record, places in placed:
         if frames := _in_order(record, places):
-            words = normalization.words(record.text)
+            words = words_of(record.text)
             opening.update((frames[0][1], x.key) for x in words if x.end <= frames[0][0][0])
             closing.update((frames[-1][1], x.key) for x in words if x.start >= frames[-1][0][1])
     for record, places in placed:
         frames = _in_order(record, places)
         for (before, first, _), (place, second, index) in zip(frames, frames[1:], strict=False):
-            gap = [x for x in normalization.words(record.text) if before[1] <= x.start < place[0]]
+            gap = [x for x in words_of(record.text) if before[1] <= x.start < place[0]]
             best = total = 0.0
             for word in reversed(gap):
                 total += math.log(

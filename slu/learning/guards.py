@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from slu.frames.frame import Frame, Record, Result
 from slu.frames.records import nested_slots
 from slu.text.languages import language
-from slu.text.normalization import Word, distinct_words, typed_word, words
+from slu.text.words import Word, distinct_words, typed_word, words_of
 
 _DOUBT = 0.45  # what is left of the confidence: below the default threshold, in the same order
 
@@ -14,7 +14,7 @@ _DOUBT = 0.45  # what is left of the confidence: below the default threshold, in
 def _outside_values(text: str, frames: Sequence[Frame]) -> list[Word]:
     slots = (slot for _, slot in nested_slots(frames))
     spans = [slot.span for slot in slots if slot.span and not isinstance(slot.value, Frame)]
-    return [w for w in words(text) if not any(low <= w.start < high for low, high in spans)]
+    return [w for w in words_of(text) if not any(low <= w.start < high for low, high in spans)]
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from slu.frames.frame import Context, Entry, Frame, Record, Result, Slot
 from slu.frames.records import as_entries, nested_slots
 from slu.learning.units import token_range
 from slu.text import tokenizer
-from slu.text.normalization import folded
+from slu.text.words import folded
 
 
 class Remembered(Struct, frozen=True):

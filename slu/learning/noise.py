@@ -10,7 +10,8 @@ from slu.learning.trees import Constituent, runs_from, tree_of
 from slu.learning.units import Labelled
 from slu.text import tokenizer
 from slu.text.languages import Language
-from slu.text.normalization import MAX_LENGTH, folded
+from slu.text.normalization import MAX_LENGTH
+from slu.text.words import folded
 
 _CLEAN = 0.45  # share of the sentences
 

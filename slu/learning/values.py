@@ -8,7 +8,7 @@ from decimal import Decimal
 from slu.frames.frame import Frame, Record, Scalar
 from slu.frames.records import nested_slots
 from slu.grammar.notations.list_files import scalar
-from slu.text.normalization import folded
+from slu.text.words import folded
 
 Values = dict[str, dict[str, Scalar]]
 _RARELY = 0.02  # a slot whose values differ from its words less often is taken as typed

@@ -9,6 +9,8 @@ from fst.composition import SEPARATOR
 from slu.grammar.lattice import Edits, Phrases
 from slu.grammar.syntax import EDIT_UNIT
 from slu.offscript.hearing import Heard, Role, Vocabulary
+from slu.text import tokenizer
+from slu.text.normalization import CHARACTERS, encode
 
 # What each kind takes from the log odds that the reading is right.
 FILLER, FUNCTION, INSERTION, RESPELLING, UNKNOWN = 0.125, 0.5, 0.75, 1.0, 0.625
@@ -78,7 +80,8 @@ def strangers(heard: Heard, mentioned: Collection[int]) -> Iterator[Edit]:
 
 def packed(edits: Sequence[Edit], heard: Heard) -> Edits:
     """Edits that are sorted, as the lattice takes them."""
-    firsts = [*(word.first for word in heard.words), heard.words[-1].after]
+    tokens = tokenizer.tokenized(encode(heard.text), CHARACTERS)
+    firsts = [*tokens.rows[:, tokenizer.PIECE].tolist(), len(tokens.pieces)]
     numbers: dict[str, int] = {}
     rows = [
         (firsts[first], firsts[after], numbers.setdefault(read, len(numbers)) if read else -1)

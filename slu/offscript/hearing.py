@@ -8,10 +8,9 @@ from typing import NamedTuple
 from slu.frames.frame import Entry, Span
 from slu.learning.guards import denials
 from slu.offscript.script import Script
-from slu.text import normalization
 from slu.text.languages import language
-from slu.text.normalization import Word, distinct_words, folded, typed_word
 from slu.text.spelling import near_spellings
+from slu.text.words import Word, distinct_words, folded, typed_word, words_of
 
 Phrases = dict[str, list[tuple[str, ...]]]  # by their first word, longest first
 _MAX_CACHED = 50_000
@@ -63,7 +62,7 @@ class Heard(NamedTuple):
 
 
 def _keys(text: str) -> tuple[str, ...]:
-    return tuple(word.key for word in normalization.words(text))
+    return tuple(word.key for word in words_of(text))
 
 
 def _phrases(texts: Iterable[str]) -> Phrases:
@@ -163,7 +162,7 @@ class Vocabulary:
         return [other for other in found if other.isalpha() and other not in self._fixed]
 
     def hear(self, text: str) -> Heard:
-        words = normalization.words(text)
+        words = words_of(text)
         keys = [word.key for word in words]
         roles: list[Role] = []
         opening, guarded = True, set[int]()

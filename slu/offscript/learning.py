@@ -18,9 +18,8 @@ from slu.offscript.hearing import Heard, Role, Vocabulary
 from slu.offscript.mentions import Mention
 from slu.offscript.script import Pattern, Script
 from slu.offscript.snapping import cued
-from slu.text import normalization
 from slu.text.languages import language
-from slu.text.normalization import distinct_words
+from slu.text.words import distinct_words, words_of
 
 MAX_INSERTABLE = 10
 _MAX_NEEDS = 200  # of one pattern
@@ -46,7 +45,7 @@ def bare_script(grammar: syntax.SyntaxTree, generated: Iterable[Example]) -> Scr
             marks = [x.symbol.kind for x in item.item.items if isinstance(x, syntax.Mark)]
             exact_only |= {item.symbol.name} if Kind.EXACT_ONLY in marks else set()
     for sentence, *_ in generated:
-        words = normalization.words(sentence.text)
+        words = words_of(sentence.text)
         frames = (node for node in tree_of(sentence.runs).walk() if node.step.kind is Kind.FRAME)
         texts += [words[at].key for frame in frames for at in frame.words]
     return Script(

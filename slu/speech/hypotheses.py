@@ -21,7 +21,8 @@ from slu.learning.confidence import HIGHEST
 from slu.learning.guards import denials
 from slu.model import Model
 from slu.options import DEFAULT_THRESHOLD
-from slu.text.normalization import NO_WORDS, distinct_words, has_words
+from slu.text.normalization import NO_WORDS, has_words
+from slu.text.words import distinct_words
 
 MAX_HYPOTHESES = 1000
 MAX_ARCS = 100_000

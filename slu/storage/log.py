@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from slu.files import PathLike, append
 from slu.frames.frame import Context, Entry, Result
-from slu.text.normalization import MAX_LENGTH, distinct_words, has_words
+from slu.text.normalization import MAX_LENGTH, has_words
+from slu.text.words import distinct_words
 
 DOUBTFUL = 0.9  # the confidence below which an accepted reading is kept too
 

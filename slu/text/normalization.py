@@ -204,47 +204,6 @@ def normalize(text: str) -> np.ndarray:
     return pieces_of(encode(text), CHARACTERS)
 
 
-class Word(NamedTuple):
-    """A word without accents or apostrophes, its span, and its pieces with the boundary after."""
-
-    key: str
-    start: int
-    end: int
-    first: int
-    after: int
-
-
-def words(text: str, joined: bool = False) -> list[Word]:
-    """The words of a text. With `joined`, "don't" is one word and not two."""
-    found, keys, start, end, first = [], list[str](), -1, 0, 0
-    for index, (key, role, piece_start, piece_end) in enumerate(normalize(text).tolist()):
-        if role >= GAP and not (joined and role == ELISION):
-            if keys:
-                found.append(Word("".join(keys), start, end, first, index + 1))
-            keys, start, first = [], -1, index + 1
-        elif role not in (ACCENT, APOSTROPHE, ELISION):
-            keys.append(chr(key))
-            start, end = piece_start if start < 0 else start, piece_end
-    return found
-
-
-def folded(text: str) -> str:
-    """The form in which two spellings of the same words are equal."""
-    return " ".join(word.key for word in words(text, joined=True))
-
-
-def distinct_words(texts: Sequence[str]) -> frozenset[str]:
-    """The keys of the words of many texts."""
-    pieces = normalize(" ".join(texts))
-    kept = pieces[(pieces[:, ROLE] != ACCENT) & (pieces[:, ROLE] != APOSTROPHE), KEY]
-    return frozenset(kept.tobytes().decode("utf-32-le", "surrogatepass").split(" ")) - {""}
-
-
 def has_words(text: str) -> bool:
     """Whether there is more to a text than spaces and punctuation."""
     return text[:1].isalnum() or len(normalize(text)) > 1
-
-
-def typed_word(text: str, at: int) -> str:
-    """The word around an offset as it was typed, with its apostrophes."""
-    return next((text[w.start : w.end] for w in words(text, joined=True) if w.end > at), "")

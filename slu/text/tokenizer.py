@@ -1,4 +1,4 @@
-"""Sentences as words, which is how learned models see them."""
+"""The one tokeniser: from the pieces of a text to its words."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,12 +17,14 @@ from slu.text.normalization import (
     Batch,
     encode_all,
     is_capital,
+    pieces_of,
     scan,
 )
 
 # Columns of a token. All but the span are hashes or flags; model files depend on each of them.
 WORD, START, END, SHAPE, CAPITAL, PAUSE, PREFIX, SUFFIX1, SUFFIX2, SUFFIX3, FIRST, LAST = range(12)
-COLUMNS = 12
+PIECE, BOUNDARY = 12, 13  # its first piece, and the role of the boundary before that
+COLUMNS = 14
 
 
 class Tokens(NamedTuple):
@@ -63,7 +65,7 @@ def split(
     PAUSE is the punctuation before a token, or 1 if it touches the one before.
     """
     total, count, size, first = scan(codes, characters, pieces), 0, 0, 0
-    start, end = -1, 0
+    start, end, piece = -1, 0, 0
     for at in range(total + 1):
         if at < total and pieces[at, normalization.ROLE] < GAP:
             if pieces[at, normalization.ROLE] not in (ACCENT, APOSTROPHE):
@@ -81,7 +83,8 @@ def split(
         if 1 < end < len(codes) and end - start == 1 and codes[start - 1] == codes[end] == 46:
             end += 1  # the last period of "p.m."
         token[START], token[END], token[FIRST], token[LAST] = start, end, first, size
-        token[CAPITAL], token[PAUSE] = 0, 0
+        token[CAPITAL], token[PAUSE], token[PIECE] = 0, 0, piece
+        token[BOUNDARY] = pieces[piece - 1, normalization.ROLE] if piece else GAP
         if count:
             token[CAPITAL] = is_capital(codes[start], characters)
             token[CAPITAL] += token[CAPITAL] and is_capital(codes[max(end - 1, 0)], characters)
@@ -89,12 +92,12 @@ def split(
             for between in range(rows[count - 1, END], start):
                 if characters[codes[between], 0] >> 21 != GAP:
                     token[PAUSE] = characters[codes[between], 0] & CODE_MASK
-        count, first, start = count + 1, size, -1
+        count, first, start, piece = count + 1, size, -1, at + 1
     return count
 
 
-class Scratch(NamedTuple):
-    """Space for `split` on any text of a batch."""
+class Tokenized(NamedTuple):
+    """What `split` writes for one text, or the space for it."""
 
     pieces: np.ndarray
     keys: np.ndarray
@@ -102,17 +105,26 @@ class Scratch(NamedTuple):
 
 
 @kernel
-def scratch_for(batch: Batch) -> Scratch:
+def scratch_for(batch: Batch) -> Tokenized:
     longest = 0
     for index in range(len(batch.offsets) - 1):
         longest = max(longest, batch.offsets[index + 1] - batch.offsets[index])
     size = MAX_PIECES * longest + 1
     rows = np.empty((size // 2 + 1, COLUMNS), np.int64)
-    return Scratch(np.empty((size, 4), np.int32), np.empty(size, np.int32), rows)
+    return Tokenized(np.empty((size, 4), np.int32), np.empty(size, np.int32), rows)
+
+
+@kernel
+def tokenized(codes: np.ndarray, characters: np.ndarray) -> Tokenized:
+    """The tokens of one text. Its pieces end with a GAP."""
+    pieces = pieces_of(codes, characters)
+    keys, rows = np.empty(len(pieces), np.int32), np.empty((len(pieces), COLUMNS), np.int64)
+    count = split(codes, characters, pieces, keys, rows)
+    return Tokenized(pieces, keys[: rows[count - 1, LAST] if count else 0], rows[:count])
 
 
 @inner
-def split_text(batch: Batch, index: int, scratch: Scratch) -> int:
+def split_text(batch: Batch, index: int, scratch: Tokenized) -> int:
     codes = batch.codes[batch.offsets[index] : batch.offsets[index + 1]]
     return split(codes, batch.characters, scratch.pieces, scratch.keys, scratch.rows)
 

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 import slu
 from slu.grammar.notations.list_files import read_list
-from slu.text import normalization, tokenizer
-from slu.text.normalization import distinct_words
+from slu.text import tokenizer
+from slu.text.words import distinct_words, words_of
 
 
 @given(st.text())
 def test_words_index_the_original_and_agree_with_the_tokens(text):
-    words = normalization.words(text)
+    words = words_of(text)
     assert all(0 <= word.start <= word.end <= len(text) for word in words)
     assert [word.start for word in words] == [start for start, _ in tokenizer.spans([text])[0]]
     assert distinct_words([text]) == {word.key for word in words}

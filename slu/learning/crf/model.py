@@ -21,7 +21,8 @@ from slu.learning.crf.features import SENTENCE_FEATURES, sentence_features, word
 from slu.learning.crf.gazetteer import FACTS, KNOWN, MARK, USUAL, Gazetteer, look_up
 from slu.learning.units import Units
 from slu.text import tokenizer
-from slu.text.normalization import Batch, encode_all, words
+from slu.text.normalization import Batch, encode_all
+from slu.text.words import words_of
 
 UNIT = 40  # a weight of 1, in the fixed point in which features hold their costs
 BEAM = 12.0
@@ -144,7 +145,7 @@ class CrfDecoder:
     def sausage(self, text: str, request: best_paths.Request) -> Choices:
         """What each word of a sentence may be read as, in the block of its best intent."""
         self.run(encode_all([text]), request)
-        intent, length = int(self.paths.tape[0, 0]) - 1, len(words(text))
+        intent, length = int(self.paths.tape[0, 0]) - 1, len(words_of(text))
         others = request.output_costs.copy()
         others[1 : len(self.arrays.intents) + 1] = best_paths.BANNED
         others[intent + 1] = 0.0

@@ -67,7 +67,7 @@ def _extract(
     batch: Batch,
     gazetteer: Gazetteer,
     by: tuple[np.ndarray, np.ndarray],
-    workspace: tuple[tokenizer.Scratch, np.ndarray, np.ndarray],
+    workspace: tuple[tokenizer.Tokenized, np.ndarray, np.ndarray],
     numbering: _Numbering,
     examples: Examples,
 ) -> None:

@@ -13,8 +13,8 @@ from fst.stepwise import Choices
 from slu.learning import best_paths
 from slu.learning.two_level.lexicon import Index, Lexicon, look_up
 from slu.learning.units import Units
-from slu.text import normalization
 from slu.text.normalization import Batch, encode_all
+from slu.text.words import words_of
 
 BEAM = 18.0
 
@@ -73,7 +73,7 @@ class TwoLevelDecoder:
         """The sentence composed with the lexicon."""
         self.run(encode_all([text]), request)
         positions = []
-        for at in range(len(normalization.words(text))):
+        for at in range(len(words_of(text))):
             costs = dict(enumerate(self.words.class_costs[at].tolist()))
             costs[int(self.words.words[at])] = float(self.words.word_costs[at])
             positions.append({label: x for label, x in costs.items() if label and x < np.inf})

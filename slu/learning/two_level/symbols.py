@@ -10,7 +10,7 @@ from slu.learning.two_level.tagger import Tagger, described
 from slu.learning.units import Labelled, holds_words, kind_of
 from slu.text import tokenizer
 from slu.text.languages import base_code
-from slu.text.normalization import folded
+from slu.text.words import folded
 
 UnitKind = Literal["words", "pos", "pos-word", "pos-lemma"]
 ANY = 1  # the class of every word that has a label of its own

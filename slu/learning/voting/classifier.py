@@ -13,7 +13,8 @@ from slu.learning import confidence
 from slu.learning.guards import guard
 from slu.learning.voting.items import Item, flatten, restore
 from slu.text import tokenizer
-from slu.text.normalization import MAX_LENGTH, NO_WORDS, folded, has_words
+from slu.text.normalization import MAX_LENGTH, NO_WORDS, has_words
+from slu.text.words import folded
 
 SHARPNESS = 5  # the power of a normalised vote, so that many weak votes do not outweigh a sure one
 LOW, HIGH = 0.55, 1.0  # items are cut at the widest gap in their scores between these
