@@ -7,8 +7,8 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-NAMES = ("accuracy", "two_level", "exact", "off_script", "interfaces", "scaling", "server",
-         "speech", "evolution", "table1", "tagger")  # fmt: skip
+NAMES = ("accuracy", "two_level", "exact", "off_script", "corrections", "scorer", "interfaces",
+         "scaling", "server", "speech", "evolution", "table1", "tagger")  # fmt: skip
 NEED_NO_DATA = ("scaling", "server", "speech")
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import slu
 from benchmarks.common import best_times, corpus, percent, table, timed, warm_up
 from benchmarks.crf import Recipe
+from slu.evaluation.explanation import path_learner
 from slu.frames.frame import meaning
-from slu.learning.reader import PathReader
+from slu.learning.path_learner import PathLearner
 from slu.storage import model_file
 from slu.text.normalization import encode_all
 
@@ -17,13 +18,13 @@ CORPORA = ("atis", "snips", "spanish", "top-reminder", "top-weather", "top-navig
 ONE_TAGGER = ("atis", "spanish")
 
 
-def search_errors(reader: PathReader, texts: list[str]) -> int:
+def search_errors(learner: PathLearner, texts: list[str]) -> int:
     """Sentences whose best path costs more than it does with no pruning."""
-    decoder, errors = reader.decoder(), 0
+    decoder, errors = learner.decoder(), 0
     for text in texts:
         costs = []
         for widen in (1.0, np.inf):
-            decoder.run(encode_all([text]), reader.request._replace(widen=widen))
+            decoder.run(encode_all([text]), learner.request._replace(widen=widen))
             costs.append(decoder.paths.costs[0])
         errors += costs[0] > costs[1] + 1e-3
     return errors
@@ -53,7 +54,7 @@ def _rows(data: Path, name: str) -> tuple[list[object], list[object]]:
     quality = [
         name, percent(report.frame_accuracy), percent(right), percent(report.slots.f1),
         f"{report.calibration_error:.3f}", percent(report.wrong), percent(report.refused),
-        f"{search_errors(model.reader, texts)} of {len(texts)}",
+        f"{search_errors(path_learner(model), texts)} of {len(texts)}",
     ]  # fmt: skip
     speed = [
         name, f"{ours:.1f} s", f"{theirs / ours:.1f}×", f"{len(texts) / batch[0]:,.0f}/s",

@@ -1,8 +1,5 @@
 """Models trained from a grammar alone, on sentences that the grammar does not have."""
 
-import json
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,43 +7,50 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import slu
-from benchmarks.common import HERE, percent, table, timed, warm_up
+from benchmarks.common import percent, table, timed, warm_up
+from benchmarks.domains import lean, menu, pizza
 from benchmarks.peer_hassil import race
 from slu.frames.frame import meaning
 
-WRITTEN_FROM = 174  # dev sentences of PIZZA; the rest are for scoring
+
+def _row(name: str, model: slu.Model, records: list[slu.Record]) -> list[object]:
+    counts = Counter(
+        "refused"
+        if not y.frames
+        else "right"
+        if meaning(x.frames) == meaning(y.frames)
+        else "wrong"
+        for x, y in zip(records, model.parse_many(records), strict=True)
+    )
+    return [
+        name,
+        len(records),
+        *(percent(counts[x] / len(records)) for x in ("right", "wrong", "refused")),
+    ]
 
 
-def pizza(data: Path) -> Iterator[list[object]]:
-    with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(data / "pizza/lists", Path(folder) / "lists")
-        grammar = slu.Grammar(shutil.copy(HERE / "pizza.slu", folder))
-    records = slu.read_records(data / "pizza/dev.jsonl")[WRITTEN_FROM:]
-    for name, model in (("exact match", grammar.model), ("trained", slu.train(grammar))):
-        report = slu.evaluate(model, records)
-        yield [
-            f"PIZZA, {name}",
-            len(records),
-            *map(percent, (report.right, report.wrong, report.refused)),
-        ]
+def first_grammars(data: Path) -> Iterator[list[object]]:
+    snips = (
+        slu.Grammar(data / "first-grammars/snips.slu"),
+        slu.read_records(data / "snips/dev.jsonl"),
+    )
+    tested = {
+        "PIZZA": pizza(data),
+        **{x: menu(data, x) for x in ("burrito", "sub")},
+        "snips": snips,
+    }
+    for name, (grammar, records) in tested.items():
+        yield _row(f"{name}, exact match", grammar.model, records)
+        yield _row(f"{name}, trained", slu.train(grammar), records)
 
 
-def lean(folder: Path) -> Iterator[list[object]]:
-    model, path = slu.train(folder / "lean-grammar.json"), folder / "lean-tests.jsonl"
-    kinds = [json.loads(line)["kind"] for line in path.read_text("utf-8").splitlines()]
-    records, counts = slu.read_records(path), Counter[tuple[str, str]]()
-    for kind, record, result in zip(kinds, records, model.parse_many(records), strict=True):
-        is_right = meaning(record.frames) == meaning(result.frames)
-        counts[kind, "refused" if not result.frames else "right" if is_right else "wrong"] += 1
-    for kind in ("on-script", "off-script", "unsupported"):
-        shares = (
-            counts[kind, outcome] / kinds.count(kind) for outcome in ("right", "wrong", "refused")
+def lean_grammars(data: Path) -> Iterator[list[object]]:
+    for code in sorted(path.parent.name for path in data.glob("home-assistant/*/lean-tests.jsonl")):
+        grammar, tests = lean(data, code)
+        model = slu.train(grammar)
+        yield from (
+            _row(f"lean Home Assistant ({code}), {x}", model, own) for x, own in tests.items()
         )
-        yield [
-            f"lean Home Assistant ({folder.name}), {kind}",
-            kinds.count(kind),
-            *map(percent, shares),
-        ]
 
 
 def _beyond_exact(model: slu.Model, records: list[slu.Record]) -> str:
@@ -90,8 +94,7 @@ def speed(data: Path) -> Iterator[list[object]]:
 
 def run(data: Path) -> None:
     warm_up()
-    folders = sorted(path.parent for path in data.glob("home-assistant/*/lean-tests.jsonl"))
-    rows = [*pizza(data), *(row for folder in folders for row in lean(folder))]
+    rows = [*first_grammars(data), *lean_grammars(data)]
     table("From a grammar alone", ("sentences", "number", "right", "wrong", "refused"), rows)
     table("The full English grammar of Home Assistant", ("measure", "result"), safety(data))
     table("Off script, speed", ("language", "sentences", "`parse`", "vs hassil"), speed(data))

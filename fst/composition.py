@@ -84,6 +84,29 @@ class Lattice(NamedTuple):
     breaks: np.ndarray
 
 
+@kernel
+def offers_of(lattice: Lattice) -> np.ndarray:
+    """For each node, a bit for each label that may come next, and every bit where none does."""
+    offers = np.empty(len(lattice.breaks), np.int64)
+    for node in range(len(offers) - 1, -1, -1):
+        offers[node] = 0 if lattice.first[node] < lattice.first[node + 1] else -1
+        for edge in lattice.edges[lattice.first[node] : lattice.first[node + 1]]:
+            offers[node] |= _bit(edge[LABEL]) if edge[LABEL] else offers[edge[TARGET]]
+    return offers
+
+
+@inner
+def first_arc(machine: Machine, low: int, high: int, label: int) -> int:
+    """The first of the arcs `low:high` whose input label is not below this one."""
+    while low < high:
+        middle = (low + high) >> 1
+        if machine.ilabel[middle] < label:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 class Search(NamedTuple):
     """The tokens of one search, listed by node, and by (node, state, return) among rivals."""
 
@@ -93,7 +116,7 @@ class Search(NamedTuple):
     head: np.ndarray
     tail: np.ndarray
     reads: np.ndarray  # the network's
-    offers: np.ndarray  # by node: a bit for each label that may come next
+    offers: np.ndarray  # from `offers_of`
     status: np.ndarray  # tokens used, whether they ran out, whether a reading was dropped
 
 
@@ -159,7 +182,7 @@ def _meaning(before: int, output: int, place: int, meaningful: int) -> int:
 
 
 @inner
-def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: float) -> None:
+def _run(network: Network, lattice: Lattice, search: Search, keep: int) -> None:
     tokens, edges, fixed_states = search.tokens, lattice.edges, len(network.fixed.final)
     _offer(search, keep, -1, (0, network.start, -1), (0, -1, 0, 0), 0.0)
     for node in range(len(lattice.breaks)):
@@ -169,7 +192,7 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
             state, back = wide(tokens[token, STATE]), wide(tokens[token, RETURN])
             place, meaning = wide(tokens[token, PLACE]), wide(tokens[token, MEANING])
             cost = search.cost[token]
-            if tokens[token, BEATEN] or cost > bound:
+            if tokens[token, BEATEN]:
                 following = tokens[token, NEXT]
                 continue
             base = 0 if state < fixed_states else fixed_states
@@ -198,13 +221,7 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
                     step = (0, edge, end, meaning)
                     _offer(search, keep, token, (onward, state, back), step, total)
                     continue
-                low, high = wide(arc), wide(last)
-                while low < high:
-                    middle = (low + high) >> 1
-                    if machine.ilabel[middle] < label:
-                        low = middle + 1
-                    else:
-                        high = middle
+                low = first_arc(machine, wide(arc), wide(last), wide(label))
                 if wildcard >= 0 and label != SEPARATOR:
                     to = (onward, base + machine.target[wildcard], back)
                     step = (0, edge, end, meaning)
@@ -219,17 +236,13 @@ def _run(network: Network, lattice: Lattice, search: Search, keep: int, bound: f
 
 
 @kernel
-def compose(network: Network, lattice: Lattice, keep: int, bound: float, limit: int) -> Search:
-    """Keep the `keep` best meanings at each place, and drop paths that cost over `bound`.
+def compose(network: Network, lattice: Lattice, keep: int, limit: int) -> Search:
+    """Keep the `keep` best meanings at each place.
 
     If that takes more than `limit` tokens, the search is cut short and its status says so.
     """
     size, nodes = 2048, len(lattice.breaks)
-    offers = np.full(nodes, -1, np.int64)
-    for node in range(nodes - 2, -1, -1):
-        offers[node] = 0
-        for edge in lattice.edges[lattice.first[node] : lattice.first[node + 1]]:
-            offers[node] |= _bit(edge[LABEL]) if edge[LABEL] else offers[edge[TARGET]]
+    offers = offers_of(lattice)
     while True:
         search = Search(
             np.empty((size, 11), np.int32),
@@ -241,7 +254,7 @@ def compose(network: Network, lattice: Lattice, keep: int, bound: float, limit: 
             offers,
             np.zeros(3, np.int64),
         )
-        _run(network, lattice, search, keep, bound)
+        _run(network, lattice, search, keep)
         if not search.status[1] or size >= limit:
             return search
         size *= 4

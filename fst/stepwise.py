@@ -6,12 +6,7 @@ from typing import NamedTuple
 
 from fst.packed import EPSILON, Machine
 
-
-class Choices(NamedTuple):
-    """A sentence as the cost of each input label at each position, and the state to start in."""
-
-    start: int
-    positions: list[dict[int, float]]
+Choices = list[dict[int, float]]  # a sentence: the cost of each input label at each position
 
 
 class Move(NamedTuple):
@@ -35,8 +30,8 @@ def trellis(machine: Machine, choices: Choices, beam: float = math.inf) -> Trell
     moves: list[Move] = []
     way_in: dict[tuple[int, int], Move] = {}
     alive: dict[int, float] = {}
-    reached = {choices.start: 0.0}
-    for position, labels in enumerate([*choices.positions, {}]):
+    reached = {0: 0.0}
+    for position, labels in enumerate([*choices, {}]):
         heap = sorted((cost, state) for state, cost in reached.items())
         here, alive, reached = reached, {}, {}
         bound = heap[0][0] + beam if heap and labels else math.inf
@@ -64,7 +59,7 @@ def trellis(machine: Machine, choices: Choices, beam: float = math.inf) -> Trell
                         heapq.heappush(heap, (cost + step, target))
     ends = ((cost + machine.final[state], state) for state, cost in alive.items())
     total, state = min(ends, default=(math.inf, 0))
-    best, place = [], (len(choices.positions), state)
+    best, place = [], (len(choices), state)
     while total < math.inf and place in way_in:
         best.append(way_in[place])
         place = way_in[place].source

@@ -14,14 +14,15 @@ if TYPE_CHECKING:
     from slu.corpus.formats import read_records, write_records
     from slu.evaluation.explanation import explain
     from slu.evaluation.scores import evaluate
-    from slu.frames.frame import Entry, Frame, Record, Result, Slot
+    from slu.frames.frame import Entry, Frame, Problem, Record, Result, Slot
     from slu.model import Model, load
     from slu.speech.hypotheses import parse_hypotheses, parse_lattice
 
 __all__ = [
-    "DataError", "Entry", "Frame", "Grammar", "GrammarError", "Model", "ModelError", "Record",
-    "Result", "Slot", "SluError", "SluWarning", "compile", "evaluate", "example", "explain", "load",
-    "parse_hypotheses", "parse_lattice", "read_records", "train", "write_records",
+    "DataError", "Entry", "Frame", "Grammar", "GrammarError", "Model", "ModelError", "Problem",
+    "Record", "Result", "Slot", "SluError", "SluWarning", "compile", "evaluate", "example",
+    "explain", "load", "parse_hypotheses", "parse_lattice", "read_records", "train",
+    "write_records",
 ]  # fmt: skip
 
 _HOMES = {
@@ -29,7 +30,7 @@ _HOMES = {
     "corpus.formats": ("read_records", "write_records"),
     "evaluation.scores": ("evaluate",),
     "evaluation.explanation": ("explain",),
-    "frames.frame": ("Entry", "Frame", "Record", "Result", "Slot"),
+    "frames.frame": ("Entry", "Frame", "Problem", "Record", "Result", "Slot"),
     "model": ("Model", "load"),
     "speech.hypotheses": ("parse_hypotheses", "parse_lattice"),
 }

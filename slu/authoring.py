@@ -20,9 +20,11 @@ from slu.learning.two_level.symbols import UnitKind
 from slu.learning.two_level.tagger import Tagger, read_tagged
 from slu.learning.two_level.training import TwoLevelOptions
 from slu.model import Model
+from slu.offscript.lexicon import WordLists
 from slu.options import Method
-from slu.storage.model_file import Stored
-from slu.training.trainer import Progress, Training
+from slu.storage.stored import Stored
+from slu.text import languages
+from slu.training.trainer import Progress, Recipe, train_model
 
 
 class Grammar:
@@ -40,7 +42,8 @@ class Grammar:
     @functools.cached_property
     def model(self) -> Model:
         """The model that matches exactly."""
-        return Model(Stored(self.compiler.compile()))
+        words = WordLists(self.tree.language, languages.language(self.tree.language))
+        return Model(Stored(words, self.compiler.compile()))
 
     @functools.cached_property
     def _enumerator(self) -> Enumerator:
@@ -111,8 +114,7 @@ def train(
             "there is nothing to learn from: give a grammar, labelled sentences or both"
         )
     source = None if grammar is None else _grammar(grammar)
-    compiled = source.compiler.compile(with_mentions=True) if source else None
-    tree = source.tree if source else None
-    return Training(
-        tree, compiled, records, method, settings, language, seed % 2**32, progress
-    ).run()
+    compiled = (source.tree, source.compiler.compile(with_mentions=True)) if source else None
+    return train_model(
+        compiled, records, Recipe(method, settings, language, seed % 2**32), progress
+    )

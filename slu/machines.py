@@ -9,25 +9,24 @@ import graphviz
 import numpy as np
 import pynini
 
-from fst.building import pack, symbol_table, unpack
+from fst.building import pack, sausage_acceptor, symbol_table, unpack
 from fst.drawing import MAX_STATES, picture
 from fst.packed import Machine, from_rows
 from slu.authoring import Grammar
 from slu.errors import ModelError, SluError
-from slu.evaluation.explanation import sentence_trellis
+from slu.evaluation.explanation import path_learner, sentence_sausage, sentence_trellis
 from slu.files import PathLike, write_text, writing
 from slu.frames.frame import Context, show
 from slu.frames.tape import Kind, Symbol
 from slu.grammar import alphabet, syntax
-from slu.grammar.compiler import describe
-from slu.learning.reader import PathReader
+from slu.grammar.compiled import describe
 from slu.learning.two_level.model import TwoLevelModel
 from slu.model import Model
-from slu.text.words import words_of
 
 _NO_GRAPHVIZ = (
     "drawing needs Graphviz: apt install graphviz, brew install graphviz or conda install graphviz"
 )
+_NO_PATH = "the model has no path for this sentence"
 _LATTICE_BEAM = 4.0
 
 
@@ -153,27 +152,16 @@ def _unknown(kind: str, name: str, known: Sequence[str]) -> str:
     return f"there is no {kind} {name!r}; there are {', '.join(map(repr, near))}"
 
 
-def _reader(model: Model) -> PathReader:
-    if not isinstance(model.reader, PathReader):
-        raise ModelError("only a model trained by the default or the two-level method has this FST")
-    return model.reader
-
-
 def _two_level(model: Model) -> TwoLevelModel:
-    learned = _reader(model).model
+    learned = path_learner(model).model
     if not isinstance(learned, TwoLevelModel):
         raise ModelError("only a model trained with --method two-level has a unit bigram and HMMs")
     return learned
 
 
-def _inputs(reader: PathReader) -> Callable[[int], str]:
-    learned = reader.model
-    return learned.labels.__getitem__ if isinstance(learned, TwoLevelModel) else "tag{}".format
-
-
 def unit_bigram(model: Model) -> Drawn:
     """The upper model: it reads the names of lower models and writes units, weighing by -log P."""
-    learned, names = _two_level(model), _reader(model).names
+    learned, names = _two_level(model), path_learner(model).names
     machine, lower = learned.upper, ["", *dict(learned.lower)]
     calls = machine.ilabel > 0  # each is the only arc of its state, and so can join the arcs before
     through = np.arange(len(machine.final))
@@ -202,29 +190,57 @@ def unit_hmm(model: Model, unit: str) -> Drawn:
 
 
 def integrated_fst(model: Model) -> Drawn:
-    """The machine that is searched. It reads the lexicon's labels, or tags, and writes units."""
-    reader = _reader(model)
-    return _drawn(reader.model.machine, _inputs(reader), reader.names.__getitem__)
+    """The machine that is searched. It writes units.
+
+    The default model's reads an intent and then tags; the two-level model's, its lexicon's labels.
+    """
+    learner = path_learner(model)
+    labels = learner.model.labels
+    fst = _drawn(learner.model.machine, labels.__getitem__, learner.names.__getitem__)
+    fst.set_input_symbols(symbol_table(enumerate(labels)))
+    return fst
+
+
+def sentence_acceptor(model: Model, text: str, context: Context | None = None) -> Drawn:
+    """The sentence as the input of `integrated_fst`: each label at each position, with its cost.
+
+    The shortest path through the composition of the two is the learned model's best reading.
+    """
+    labels = path_learner(model).model.labels
+    if not (sausage := sentence_sausage(model, text, context or {})):
+        raise ModelError(_NO_PATH)
+    fst = _drawn(pack(sausage_acceptor(sausage)), labels.__getitem__, labels.__getitem__, names={})
+    table = symbol_table(enumerate(labels))
+    fst.set_input_symbols(table).set_output_symbols(table)
+    return fst
 
 
 def sentence_lattice(model: Model, text: str, context: Context | None = None) -> Drawn:
     """The sentence composed with the model: its words to units, with the best path in red."""
-    reader, found = _reader(model), sentence_trellis(model, text, context or {}, 25.0)
-    if not found or not found.best:
-        raise ModelError("the model has no path for this sentence")
-    end = found.best[-1].target
+    learner, composed = path_learner(model), sentence_trellis(model, text, context or {})
+    if not composed or not composed.trellis.best:
+        raise ModelError(_NO_PATH)
+    found, end = composed.trellis, composed.trellis.best[-1].target
     numbers = {found.best[0].source: 0}
     for move in found.moves:
         numbers.setdefault(move.target, len(numbers))
-    final = [reader.model.machine.final[state] if at == end[0] else np.inf for at, state in numbers]
-    words = ["", *(text[word.start : word.end] for word in words_of(text))]
+    final = [
+        learner.model.machine.final[state] if at == end[0] else np.inf for at, state in numbers
+    ]
+    words = ["", *(text[x.start : x.end] if x else "" for x in composed.words)]
     rows = [
-        (numbers[x.source], x.target[0] * bool(x.ilabel), x.olabel, numbers[x.target], x.cost)
+        (
+            numbers[x.source],
+            x.target[0] * bool(x.ilabel and words[x.target[0]]),
+            x.olabel,
+            numbers[x.target],
+            x.cost,
+        )
         for x in found.moves
     ]
     machine = pack(pynini.prune(unpack(from_rows(rows, final)).rmepsilon(), weight=_LATTICE_BEAM))
     return _drawn(
-        machine, words.__getitem__, reader.names.__getitem__, marked=_best_arcs(machine), names={}
+        machine, words.__getitem__, learner.names.__getitem__, marked=_best_arcs(machine), names={}
     )
 
 

@@ -1,28 +1,33 @@
-"""The model that users hold: exact matches, then corrections, then repairs and what was learned."""
+"""The model that users hold: exact matches first, and then whatever it has learned."""
 
 import copy
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from slu.errors import DataError
 from slu.files import PathLike, read_bytes, writing
-from slu.frames.acts import act_costs
-from slu.frames.frame import Context, Entry, Lists, Record, Result, refusal
+from slu.frames.frame import Context, Entry, Lists, Problem, Record, Result, refusal
 from slu.frames.records import as_entries, as_record
-from slu.grammar.matcher import Matcher, same_frames
-from slu.learning.memory import Memory
-from slu.learning.reader import PathReader
-from slu.learning.voting.classifier import VotingModel, VotingReader
-from slu.offscript.interpreter import OffScript
+from slu.grammar import misses
+from slu.grammar.matcher import Matcher
+from slu.learning.learned import learner_of
+from slu.offscript.candidates import LearnedReader
+from slu.offscript.features import described
+from slu.offscript.interpreter import Interpreter
+from slu.offscript.lattice import Editor
+from slu.offscript.lexicon import Lexicon, lexicon_of
+from slu.offscript.memory import Memory
+from slu.offscript.nearest import Setting
+from slu.offscript.scorer import as_vector
 from slu.options import DEFAULT_THRESHOLD
 from slu.storage import model_file
 from slu.storage.log import Log
-from slu.text import tokenizer
-from slu.text.normalization import MAX_LENGTH, has_words
+from slu.storage.stored import Stored, Trained
+from slu.text.normalization import MAX_LENGTH, NO_WORDS, has_words
 
 MAX_N_BEST = 100
 TOO_LONG = f"the sentence has more than {MAX_LENGTH} characters"
-_ACT_READINGS = 8  # exact readings among which a predicted act chooses
 _NO_CONTEXT: Context = {}
 
 Sentence = str | Record | Mapping[str, Any]
@@ -31,26 +36,37 @@ Sentence = str | Record | Mapping[str, Any]
 class Model:
     """It never changes, so threads may share it. It can be pickled for worker processes."""
 
-    def __init__(self, stored: model_file.Stored) -> None:
+    def __init__(self, stored: Stored) -> None:
         self.stored = stored
         self.matcher = Matcher(stored.grammar) if stored.grammar else None
-        self.memory = Memory(stored.memory) if stored.memory else None
-        self.reader: PathReader | VotingReader | None = None
-        self.off_script: OffScript | None = None
+        self.interpreter = self._interpreter(stored.trained) if stored.trained else None
         self.lists: dict[str, Sequence[Entry]] = {}
         self.log: Log | None = None
-        if learned := stored.learned:
-            if isinstance(learned.model, VotingModel):
-                self.reader = VotingReader(learned.model, learned.weights, learned.guards)
-            else:
-                self.reader = PathReader(learned, learned.model)
-            if self.matcher and stored.script:
-                self.off_script = OffScript(stored.script, self.matcher, self.reader)
+
+    def _interpreter(self, trained: Trained) -> Interpreter:
+        words, grammar, script = self.stored.words, self.stored.grammar, trained.script
+        learner = learner_of(trained.model, grammar.frame_rules.opens() if grammar else {})
+        index, weights = trained.precedents.indexed(), as_vector(trained.weights)
+        is_lenient, knows_questions = (
+            bool(script and script.is_lenient),
+            "question" in words.pack.protected,
+        )
+        setting = Setting(
+            index, self.lexicon, described(learner.symbols), weights, is_lenient, knows_questions
+        )
+        reader = LearnedReader(learner, trained.values, words.numbers, trained.precedents, setting)
+        editor = None
+        if self.matcher and script:
+            editor = Editor(self.matcher, script, words, self.lexicon, index.usage, weights)
+        return Interpreter(reader, editor, Memory(trained.memory, self.lexicon))
+
+    @functools.cached_property
+    def lexicon(self) -> Lexicon:
+        return lexicon_of(self.stored.words)
 
     @property
     def language(self) -> str:
-        part = self.stored.grammar or self.stored.learned
-        return part.language if part else "und"
+        return self.stored.words.language
 
     def save(self, path: PathLike) -> None:
         """Write the model, without its run-time lists. A failure leaves an old file whole."""
@@ -67,7 +83,8 @@ class Model:
         view.lists = {**self.lists, **entries}
         if self.matcher:
             view.matcher = self.matcher.with_lists(entries)
-            view.off_script = self.off_script and self.off_script.with_matcher(view.matcher)
+        if self.interpreter:
+            view.interpreter = self.interpreter.with_lists(view.lists, view.matcher)
         return view
 
     def __copy__(self) -> "Model":
@@ -76,7 +93,7 @@ class Model:
         return view
 
     def with_log(self, path: PathLike | None) -> "Model":
-        """A view that appends each refused or doubtful sentence to a file, for `slu review`."""
+        """A view that appends what needs a second look to a file, for `slu review`."""
         view = copy.copy(self)
         view.log = Log(path) if path else None
         return view
@@ -132,82 +149,33 @@ class Model:
             raise DataError(f"a context is a mapping, not {type(context).__name__}")
         if not (0 <= threshold <= 1 and 1 <= n_best <= MAX_N_BEST):
             raise DataError(f"min_confidence is from 0 to 1, and n_best from 1 to {MAX_N_BEST}")
-        if self.matcher:
-            results = [self._by_grammar(self.matcher, x, context, threshold, n_best) for x in texts]
-        else:
-            results = self._by_data(texts, context, threshold, n_best)
-        if self.log:
-            self.log.keep(results, context, self.lists)
-        return results
-
-    def _by_data(
-        self, texts: Sequence[str], context: Context, threshold: float, n_best: int
-    ) -> list[Result]:
-        assert self.reader
-        results, known = [], self.memory.by_key if self.memory else ()
-        for key, result in self.reader.read(texts, context):
-            if key in known and self.memory:
-                result = self.memory.recall(key, result.text, context, self.lists) or result
-            if n_best > 1 and result.frames:
-                result = _decided(
-                    [result, *self.reader.alternatives(result.text, context)], threshold, n_best
-                )
-            elif result.confidence < threshold or result.reason:
-                result = _decided([result], threshold, 1)
-            results.append(result)
-        return results
-
-    def _by_grammar(
-        self, matcher: Matcher, text: str, context: Context, threshold: float, n_best: int
-    ) -> Result:
-        if len(text) > MAX_LENGTH:
-            return refusal(text, TOO_LONG)
-        has_act = "act" in context
-        found, why = matcher.match(text, context, max(n_best, _ACT_READINGS) if has_act else n_best)
-        if len(found) == 1:
-            return found[0][0]
-        if found:
-            exact = [result for result, _ in found]
-            if has_act:
-                exact.sort(key=lambda x: min(act_costs(context, [f.type for f in x.frames]) or [0]))
-            exact[0].alternatives = exact[1:n_best] or None
-            return exact[0]
-        if self.memory:
-            result = self.memory.recall(
-                tokenizer.sentence_keys([text])[0], text, context, self.lists
-            )
-            if result:
-                return result
-        if not self.off_script or not has_words(text):
-            return matcher.refuse(text, why)
-        result = _decided(
-            self.off_script.readings(text, context, n_best > 1 or threshold == 0, n_best > 1),
-            threshold,
-            n_best,
+        is_plain = (
+            not self.matcher and n_best == 1 and max(map(len, texts), default=0) <= MAX_LENGTH
         )
-        if why and not result.frames:
-            result.reason = why
-        return result
+        if self.interpreter and is_plain:
+            results = list(self.interpreter.read_all(texts, context, threshold))
+        else:
+            results = [self._read(text, context, threshold, n_best) for text in texts]
+        if self.log:
+            self.log.keep(results, context, self.lists, self.lexicon)
+        return results
 
-
-def _decided(readings: list[Result], threshold: float, n_best: int) -> Result:
-    """The first reading or, if it is not sure enough, a refusal; with the rest as alternatives."""
-    best = readings[0]
-    if not best.frames:
-        best.reason = TOO_LONG if len(best.text) > MAX_LENGTH else best.reason or "no frame fits"
-        return best if best.source == "corrected" else refusal(best.text, best.reason)
-    if best.confidence < threshold:
-        reason = best.reason or f"the best reading has a confidence of only {best.confidence:.2f}"
-        best = Result(best.text, [], best.confidence, "none", reason)
-    else:
-        best.reason = None
-    shown = [best] if best.frames else []
-    for other in readings if n_best > 1 else ():
-        if other.frames and not any(same_frames(other.frames, x.frames) for x in shown):
-            other.reason = None
-            shown.append(other)
-    best.alternatives = shown[bool(best.frames) : n_best] or None
-    return best
+    def _read(self, text: str, context: Context, threshold: float, n_best: int) -> Result:
+        if len(text) > MAX_LENGTH:
+            return refusal(text, TOO_LONG, Problem("bad_input"))
+        found, why = self.matcher.ranked(text, context, n_best) if self.matcher else ([], None)
+        if found:
+            best = found[0][0]
+            if len(found) > 1:
+                best.alternatives = [result for result, _ in found[1:]]
+            return best
+        if not has_words(text):
+            return refusal(text, NO_WORDS, Problem("bad_input"))
+        if self.interpreter:
+            result = self.interpreter.read(text, context, threshold, n_best)
+            return result if result.frames or result.source == "corrected" else why or result
+        assert self.matcher
+        return why or misses.refuse(self.matcher, text)
 
 
 def _restored(data: bytes, lists: Lists, log: Log | None) -> Model:

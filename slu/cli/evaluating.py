@@ -22,7 +22,7 @@ def explain(
     lists: common.ListsOption = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show a reading's segments and costs, the words that decided it, and the runner-up."""
+    """Show a reading's witness, its segments, the words that decided it, and the runner-up."""
     loaded = common.open_model(model, lists)
     from slu.evaluation import explanation
     from slu.frames.frame import show

@@ -15,6 +15,7 @@ from slu.learning.voting.items import flatten
 from slu.model import Model
 from slu.options import DEFAULT_THRESHOLD
 from slu.text import tokenizer
+from slu.text.words import folded
 
 BINS = 10
 
@@ -255,7 +256,7 @@ def cross_validate(
     train: Callable[[list[Record]], Model], records: Sequence[Record], folds: int, threshold: float
 ) -> Report:
     """Each sentence is read by a model that never saw it, nor another with the same words."""
-    keys = tokenizer.sentence_keys([record.text for record in records])
+    keys = [folded(record.text) for record in records]
     distinct = list(dict.fromkeys(keys))
     if not 2 <= folds <= len(distinct):
         raise DataError(f"the number of folds is from 2 to that of the sentences, {len(distinct)}")

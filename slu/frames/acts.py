@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from slu.errors import DataError
-from slu.frames.frame import Context
+from slu.frames.frame import Context, Frame
 
 _UNEXPECTED = 0.05  # the weight of a frame type that the act does not name
 
@@ -24,3 +24,8 @@ def act_costs(context: Context, types: Sequence[str]) -> list[float] | None:
     top = max(names.values(), default=0) or 1.0
     rest = _UNEXPECTED * min((x / top for x in names.values() if x), default=1.0)
     return [-math.log(max(names[x] / top, 1e-9) if x in names else rest) for x in types]
+
+
+def act_cost(context: Context, frames: Sequence[Frame]) -> float:
+    """What a reading costs: as much as the likeliest of its types."""
+    return min(act_costs(context, [frame.type for frame in frames]) or [0.0])

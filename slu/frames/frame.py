@@ -3,7 +3,7 @@
 import importlib
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -69,6 +69,21 @@ class Repair(Struct, gc=False):
     span: Span
 
 
+ProblemKind = Literal[
+    "unknown_word", "protected_word", "extra_word", "missing_word", "missing_slot", "bad_value",
+    "word_order", "question", "ambiguous", "context", "exact_only", "out_of_scope", "no_match",
+    "unsure", "bad_input",
+]  # fmt: skip
+
+
+class Problem(Struct, omit_defaults=True, gc=False):
+    """Why a sentence was refused. The span is empty where something is missing."""
+
+    kind: ProblemKind
+    span: Span | None = None
+    slot: str | None = None
+
+
 class Record(Struct, omit_defaults=True, gc=False):
     """A sentence and, if it is labelled, its frames. No frames means out of scope."""
 
@@ -80,7 +95,7 @@ class Record(Struct, omit_defaults=True, gc=False):
 
 
 class Result(Struct, omit_defaults=True, gc=False):
-    """One reading of a sentence, or a refusal: no frames, and a reason."""
+    """One reading of a sentence, or a refusal: no frames, a reason and a problem."""
 
     text: str
     frames: list[Frame]
@@ -93,6 +108,8 @@ class Result(Struct, omit_defaults=True, gc=False):
     alternatives: "list[Result] | None" = None
     context: dict[str, Any] | None = None
     lists: dict[str, list[str | Entry]] | None = None
+    paraphrase: str | None = None
+    problem: Problem | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `slu decode` writes, in plain JSON types."""
@@ -102,8 +119,8 @@ class Result(Struct, omit_defaults=True, gc=False):
         return importlib.import_module("slu.frames.display").as_html(self)
 
 
-def refusal(text: str, reason: str) -> Result:
-    return Result(text, [], 0.0, "none", reason)
+def refusal(text: str, reason: str, problem: Problem) -> Result:
+    return Result(text, [], 0.0, "none", reason, problem=problem)
 
 
 def show(value: Any) -> str:

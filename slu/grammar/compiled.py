@@ -6,7 +6,7 @@ from msgspec import Struct
 from fst import composition
 from fst.packed import Machine, check_indices, check_machine, require
 from slu.frames.tape import Kind, Symbol
-from slu.grammar import alphabet
+from slu.grammar import alphabet, syntax
 from slu.grammar.frame_rules import FrameRules
 from slu.grammar.syntax import Preferences
 
@@ -23,13 +23,19 @@ class Callee(Struct, frozen=True):
     letter_cost: float = 0.0
 
 
+def describe(call: syntax.Call) -> Callee:
+    if isinstance(call, syntax.RunTimeList):
+        return Callee(f"<list {call.name}>", call.name, call.letter_cost)
+    return Callee("<text>" if isinstance(call, syntax.FreeText) else call.description)
+
+
 class Content(Struct, frozen=True):
     """One thing that a slot or a named unit may hold, in frames of these types."""
 
     name: str
     types: list[str]
-    rivalled: list[str]  # the types in which a slot of this name may also hold something else
     has_text: bool  # it holds free text, and so is not looked for in sentences
+    expects: str  # for a refusal: its built-in types and lists, or a few of its phrases
 
 
 class CompiledGrammar(Struct, frozen=True):

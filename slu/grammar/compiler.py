@@ -15,7 +15,7 @@ from slu.errors import GrammarError
 from slu.frames.frame import Entry
 from slu.frames.tape import Kind, Symbol
 from slu.grammar import alphabet, syntax
-from slu.grammar.compiled import CLOSE, RESERVED, Callee, CompiledGrammar
+from slu.grammar.compiled import CLOSE, RESERVED, CompiledGrammar, describe
 from slu.grammar.contents import slot_contents
 from slu.grammar.spacing import GAP_LABELS, JOIN, single_spaced
 from slu.grammar.validation import Validator
@@ -275,9 +275,3 @@ def _free_text(preferences: syntax.Preferences) -> Machine:
         (2, composition.ANY, 0, 1, letter),
     ]
     return from_rows(arcs, [np.inf, 0.0, np.inf])
-
-
-def describe(call: syntax.Call) -> Callee:
-    if isinstance(call, syntax.RunTimeList):
-        return Callee(f"<list {call.name}>", call.name, call.letter_cost)
-    return Callee("<text>" if isinstance(call, syntax.FreeText) else call.description)

@@ -1,12 +1,13 @@
 """What the slots of a grammar may hold, as a pattern that finds their values in any sentence."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from slu.frames.tape import Kind, Symbol
 from slu.grammar import syntax
-from slu.grammar.compiled import Content
+from slu.grammar.compiled import Content, describe
 from slu.grammar.validation import Traits
+
+_MAX_SHOWN = 8
 
 
 def slot_contents(
@@ -32,13 +33,24 @@ def slot_contents(
                 continue
         stack += [(child, frame) for child in reversed(grammar.children(item))]
     contents, options = [], []
-    uses = Counter((name, frame) for (name, _), (_, types) in found.items() for frame in types)
     for index, ((name, _), (body, types)) in enumerate(found.items()):
         has_text = any(isinstance(item, syntax.FreeText) for item in grammar.walk(body))
-        contents.append(
-            Content(name, sorted(types), sorted(x for x in types if uses[name, x] > 1), has_text)
-        )
+        contents.append(Content(name, sorted(types), has_text, _expected(grammar, body)))
         if not has_text:
             slot = syntax.Bracket(Symbol(Kind.SLOT, name), body)
             options.append(syntax.Bracket(Symbol(Kind.FRAME, str(index)), slot))
     return contents, syntax.Choice(options)
+
+
+def _expected(grammar: syntax.SyntaxTree, body: syntax.Node) -> str:
+    """The built-in types and lists that a node calls or, if there are none, its few phrases."""
+    calls, stack, seen = [], [body], set[syntax.Node]()
+    while stack:
+        if isinstance(item := stack.pop(), syntax.Call):
+            calls.append(describe(item).description)
+        elif item not in seen:
+            seen.add(item)
+            stack += reversed(grammar.children(item))
+    few = () if calls else syntax.phrases(body, grammar.rules, _MAX_SHOWN) or ()
+    quoted = (f'"{" ".join(phrase.split())}"' for phrase in few if phrase.strip())
+    return ", ".join(list(dict.fromkeys([*filter(None, calls), *quoted]))[:_MAX_SHOWN])

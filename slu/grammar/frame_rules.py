@@ -32,6 +32,13 @@ class FrameRules(Struct, frozen=True):
     sharing: tuple[Sharing, ...] = ()
     default: str | None = None  # the frame for slots that no frame in the sentence takes
 
+    def opens(self) -> dict[str, list[str]]:
+        """The frame types that each unit may open."""
+        found: dict[str, list[str]] = {}
+        for rule in self.rules:
+            found.setdefault(rule.units[0], []).extend(filter(None, [rule.frame]))
+        return found
+
     def apply(self, frames: list[Frame], units: Sequence[Unit]) -> list[Frame]:
         """The frames that a reading has already, then those that its units give."""
         return self._shared(frames + self._from_units(units))

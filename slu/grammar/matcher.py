@@ -10,20 +10,35 @@ import numpy as np
 from fst.composition import Network, lookahead
 from fst.packed import from_rows
 from slu.errors import DataError
-from slu.frames.frame import Context, Entry, Frame, Result, Segment, Span, refusal
+from slu.frames.acts import act_cost
+from slu.frames.frame import (
+    Context,
+    Entry,
+    Frame,
+    Problem,
+    ProblemKind,
+    Result,
+    Segment,
+    Span,
+    refusal,
+)
 from slu.frames.tape import Extras, Kind, Symbol, Unit, build_frames
-from slu.grammar import alphabet, misses
+from slu.grammar import alphabet
 from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.conditions import CONDITIONS, UnmetError, context_values
 from slu.grammar.lattice import phrases
-from slu.grammar.readings import EDIT, exact_readings
+from slu.grammar.readings import CUT_SHORT, EDIT, MORE, OTHER_ACCENT, exact_readings
 from slu.grammar.types import free_text
 from slu.grammar.types.values import COMPUTE
 from slu.text.normalization import CHARACTERS, MAX_LENGTH, encode, has_words
 
 MAX_READINGS = 256  # that are tried before a sentence whose conditions all fail is refused
-TOO_AMBIGUOUS = "the sentence has too many partial readings to search"
+_FAILURES: dict[int, tuple[str, ProblemKind]] = {
+    CUT_SHORT: ("the sentence has too many partial readings to search", "bad_input"),
+    OTHER_ACCENT: ("a word has another accent than the grammar gives it", "no_match"),
+}
 
+_ACT_READINGS = 8  # among which a predicted act chooses
 _SPELLED = Kind.SPELLED
 
 Rows = list[list[int]]
@@ -79,38 +94,43 @@ class Matcher:
 
     def match(
         self, text: str, context: Context, count: int = 1, assume: bool = False
-    ) -> tuple[list[Match], str | None]:
-        """Up to `count` distinct readings, best first; and why one that matched could not stand.
+    ) -> tuple[list[Match], Result | None]:
+        """Up to `count` distinct readings, best first; and the refusal of one that could not stand.
 
         With `assume`, each reading gets whatever context it needs, and carries it.
         """
         codes, keep = encode(text), max(count, 4 if self._conditional else 1)
         while True:
-            rows, _, labels, status = exact_readings(
+            rows, labels, status = exact_readings(
                 codes, CHARACTERS, self.network, self.kinds, self.skip, self.costs, keep
             )
             found: list[Match] = []
-            why = TOO_AMBIGUOUS if status == 2 else None
+            why = (
+                refusal(text, _FAILURES[status][0], Problem(_FAILURES[status][1]))
+                if status in _FAILURES
+                else None
+            )
             for edits, tape in split(rows.tolist()):
                 skipped = [(start, end) for _, start, end, _ in edits]
                 try:
                     result = self.result(text, tape, labels, skipped, context, assume)
                 except UnmetError as unmet:
-                    why = why or str(unmet)
+                    why = why or unmet.refusal(text)
                     continue
                 if not (found and any(same_frames(result.frames, x.frames) for x, _ in found)):
                     found.append((result, tape))
                 if len(found) == count:
                     return found, None
-            if status != 1 or keep >= max(MAX_READINGS, count):
+            if status != MORE or keep >= max(MAX_READINGS, count):
                 return found, why
             keep *= 4
 
-    def refuse(self, text: str, why: str | None) -> Result:
-        """The refusal of a sentence that `match` found nothing for."""
-        if why:
-            return refusal(text, why)
-        return refusal(text, misses.explain(self, text))
+    def ranked(self, text: str, context: Context, count: int) -> tuple[list[Match], Result | None]:
+        """As `match`, with the readings of the predicted act first."""
+        if "act" not in context:
+            return self.match(text, context, count)
+        found, why = self.match(text, context, max(count, _ACT_READINGS))
+        return sorted(found, key=lambda x: act_cost(context, x[0].frames))[:count], why
 
     def frames(
         self,
@@ -147,6 +167,7 @@ class Matcher:
         result = Result(text, frames, 1.0, "exact", context=assumed or None)
         if not frames:
             result.reason = "the grammar lists this sentence with no frame"
+            result.problem = Problem("out_of_scope")
         if skipped:
             result.ignored = [text[start:end] for start, end in skipped]
         if units:

@@ -1,18 +1,15 @@
 """Why a sentence did not match: how far it got, and what could have come next."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from fst import composition
 from fst.jit import kernel, wide
+from slu.frames.frame import Problem, Result, refusal
 from slu.grammar import alphabet
+from slu.grammar.matcher import Matcher
 from slu.grammar.readings import MAX_TOKENS, exact_lattice
 from slu.text import normalization
-from slu.text.normalization import CHARACTERS, NO_WORDS, encode
-
-if TYPE_CHECKING:
-    from slu.grammar.matcher import Matcher
+from slu.text.normalization import CHARACTERS, encode
 
 MAX_SHOWN = 8
 _MAX_STEPS = 400  # of the walk that lists the words after one state
@@ -24,7 +21,7 @@ def _furthest(network: composition.Network, lattice: composition.Lattice) -> tup
 
     Each state comes with the callee state in which the word before it ended, or -1.
     """
-    search = composition.compose(network, lattice, 1, np.inf, MAX_TOKENS)
+    search = composition.compose(network, lattice, 1, MAX_TOKENS)
     tokens, used = search.tokens, search.status[0]
     score, inside = np.zeros(used, np.int64), np.full(used, -1, np.int32)
     found, count, best = np.empty((used + 1, 2), np.int32), 1, (0, 0)
@@ -54,10 +51,8 @@ def _furthest(network: composition.Network, lattice: composition.Lattice) -> tup
     return best[1], found[:count]
 
 
-def explain(matcher: "Matcher", text: str) -> str:
+def refuse(matcher: Matcher, text: str) -> Result:
     pieces, _, lattice = exact_lattice(encode(text), CHARACTERS, matcher.skip, *matcher.costs)
-    if len(pieces) == 1:
-        return NO_WORDS
     network = matcher.network._replace(reads=matcher.network.reads[:0])
     node, states = _furthest(network, lattice)
     expected: list[str] = []
@@ -69,15 +64,16 @@ def explain(matcher: "Matcher", text: str) -> str:
     listed = ", ".join(options[:MAX_SHOWN]) + (", ..." if len(options) > MAX_SHOWN else "")
     wanted = f"expected {listed or 'the end of the sentence'}"
     if node >= len(pieces):
-        return f"the sentence ends too early; {wanted}"
-    start = pieces[node, normalization.START]
+        problem = Problem("no_match", (len(text), len(text)))
+        return refusal(text, f"the sentence ends too early; {wanted}", problem)
+    start = int(pieces[node, normalization.START])
     word, matched = text[start:].split()[0], text[:start].strip()
-    return (
-        f'"{word}" does not fit ' + (f'after "{matched}"' if matched else "first") + f"; {wanted}"
-    )
+    place = f'after "{matched}"' if matched else "first"
+    problem = Problem("no_match", (start, start + len(word)))
+    return refusal(text, f'"{word}" does not fit {place}; {wanted}', problem)
 
 
-def _ranges(matcher: "Matcher", state: int) -> list[str]:
+def _ranges(matcher: Matcher, state: int) -> list[str]:
     """The number range that a state is in, since a longer number may have passed its end."""
     entries = matcher.network.entries
     if state < 0 or state >= len(matcher.network.fixed.final):
@@ -86,7 +82,7 @@ def _ranges(matcher: "Matcher", state: int) -> list[str]:
     return [callee.description] if callee.description.startswith("<number") else []
 
 
-def _next_words(matcher: "Matcher", start: int) -> list[str]:
+def _next_words(matcher: Matcher, start: int) -> list[str]:
     network = matcher.network
     base = 0 if start < len(network.fixed.final) else len(network.fixed.final)
     machine = network.added if base else network.fixed

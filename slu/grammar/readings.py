@@ -7,7 +7,7 @@ from fst.jit import inner, kernel
 from slu.frames.tape import Kind
 from slu.grammar import alphabet
 from slu.grammar.compiled import SPELLED
-from slu.grammar.lattice import Edits, Phrases, lattice_of, skips
+from slu.grammar.lattice import DROPPED_ACCENT, Edits, Phrases, lattice_of, skips
 from slu.text import normalization
 from slu.text.normalization import CODE_MASK, pieces_of
 
@@ -17,8 +17,13 @@ MAX_TOKENS = 2**21
 # (EDIT, index, 0, 0) for each edit on its path, then its tape.
 READING, EDIT = -1, -2
 
+# A search's status: these are all the readings, or there may be more; it passed MAX_TOKENS; or they
+# are all, but for one that has another accent.
+ALL, MORE, CUT_SHORT, OTHER_ACCENT = range(4)
+
 _SLOT, _UNIT, _CLOSE, _VALUE = map(int, (Kind.SLOT, Kind.UNIT, Kind.CLOSE, Kind.VALUE))
 _COST = int(Kind.COST)
+_ACCENTS = (0x300, 0x670)  # the first and the last; the other optional characters are apostrophes
 
 
 @inner
@@ -88,23 +93,39 @@ def printed_readings(labels: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray,
     return rows[:count], codes[:size]
 
 
+@inner
+def _swaps_an_accent(path: np.ndarray, edges: np.ndarray) -> bool:
+    """Whether a letter loses the accent that was typed and gains another: "avó" is not "avô"."""
+    dropped, gained = False, False
+    for step in range(len(path)):
+        label, edge = path[step, 0], path[step, 1]
+        if edge < 0:
+            is_optional = label < alphabet.SYMBOL and label & alphabet.ROLE == alphabet.OPTIONAL
+            gained |= is_optional and _ACCENTS[0] <= label & CODE_MASK <= _ACCENTS[1]
+        elif edges[edge, composition.END] == DROPPED_ACCENT:
+            dropped = True
+        else:
+            dropped, gained = False, False
+        if dropped and gained:
+            return True
+    return False
+
+
 @kernel
 def readings(
     network: composition.Network,
     kinds: np.ndarray,
     lattice: composition.Lattice,
     keep: int,
-    bound: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """Rows of the best readings, their costs, the labels of their paths, and a status.
-
-    The status is 0 if these are all the readings, 1 if there may be more, and 2 if the search
-    passed MAX_TOKENS.
-    """
-    search = composition.compose(network, lattice, keep, bound, MAX_TOKENS)
-    last, costs = composition.endings(network, search)
-    status = 2 if search.status[1] else int(search.status[2] or len(last) > keep)
-    paths = [composition.trace(search, token) for token in last[:keep]]
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Rows of the best readings, the labels of their paths, and a status."""
+    search = composition.compose(network, lattice, keep, MAX_TOKENS)
+    last, _ = composition.endings(network, search)
+    traced = [composition.trace(search, token) for token in last[:keep]]
+    paths = [path for path in traced if not _swaps_an_accent(path, lattice.edges)]
+    status = MORE if search.status[2] or len(last) > keep else ALL
+    status = OTHER_ACCENT if status == ALL and len(paths) < len(traced) else status
+    status = CUT_SHORT if search.status[1] else status
     size = 0
     for path in paths:
         size += len(path)
@@ -116,7 +137,7 @@ def readings(
         for step in range(len(path)):
             labels[size + step] = path[step, 0]
         size += len(path)
-    return rows[:count], costs[:keep], labels, status
+    return rows[:count], labels, status
 
 
 @kernel
@@ -138,10 +159,10 @@ def exact_readings(
     skip: Phrases,
     costs: tuple[float, float],
     keep: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, int]:
     """`readings` of a sentence in one call. An EDIT row holds the span of the skipped words."""
     pieces, edits, lattice = exact_lattice(codes, characters, skip, costs[0], costs[1])
-    rows, found, labels, status = readings(network, kinds, lattice, keep, np.inf)
+    rows, labels, status = readings(network, kinds, lattice, keep)
     for row in rows:
         if row[0] == EDIT:
             first, after = edits.rows[row[1], 0], edits.rows[row[1], 1]
@@ -149,4 +170,4 @@ def exact_readings(
                 pieces[first, normalization.START],
                 pieces[after - 2, normalization.END],
             )
-    return rows, found, labels, status
+    return rows, labels, status

@@ -1,24 +1,13 @@
-"""The learned part of a model file, whichever method made it."""
+"""The learned models of all three methods."""
 
-from msgspec import Struct
-
-from fst.packed import require
-from slu.frames.frame import Scalar
-from slu.learning.confidence import SIGNALS
 from slu.learning.crf.model import DefaultModel
+from slu.learning.learner import Learner, Opens
+from slu.learning.path_learner import PathLearner
 from slu.learning.two_level.model import TwoLevelModel
-from slu.learning.voting.classifier import VotingModel
+from slu.learning.voting.classifier import VotingLearner, VotingModel
 
-PathModel = DefaultModel | TwoLevelModel
+LearnedModel = DefaultModel | TwoLevelModel | VotingModel
 
 
-class Learned(Struct, frozen=True):
-    model: DefaultModel | TwoLevelModel | VotingModel
-    language: str
-    weights: list[float]  # of the signals of `confidence.py`
-    values: dict[str, dict[str, Scalar]]  # by slot and folded words, where they differ from those
-    guards: dict[str, list[str]]  # each negation, and the frame types that had it outside slots
-
-    def check(self) -> None:
-        require(len(self.weights) == SIGNALS, "confidence weights")
-        self.model.check()
+def learner_of(model: LearnedModel, opens: Opens) -> Learner:
+    return VotingLearner(model) if isinstance(model, VotingModel) else PathLearner(model, opens)

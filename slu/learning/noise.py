@@ -19,7 +19,12 @@ _CLEAN = 0.45  # share of the sentences
 class Noise:
     def __init__(self, language: Language, fillers: Sequence[str], seed: int) -> None:
         self.random = random.Random(seed)
-        small = [*language.function_words, *language.links, *language.light_verbs]
+        small = [
+            *language.function_words,
+            *language.persons,
+            *language.links,
+            *language.light_verbs,
+        ]
         self.small = {folded(word) for word in small}
         self.openings = _split([*language.requests, *language.fillers, *fillers])
         self.extras = _split([*language.fillers, *fillers, *small])

@@ -21,12 +21,12 @@ class Plan(NamedTuple):
 def plan_for(real: int, generated: int, seed: int) -> Plan:
     """For the real sentences followed by the generated ones.
 
-    Real sentences repeat until they weigh as much as all the generated ones. So few that they
-    cannot calibrate anything are never held out.
+    Real sentences repeat until they weigh as much as all the generated ones. Each fold that is
+    held out costs a run of training, so few sentences get few.
     """
     random = np.random.default_rng(seed)
     folds = np.append(random.permutation(real), random.permutation(generated)) % FOLDS
     repeats = int(np.clip(generated // max(real, 1), 1, MAX_REPEATS))
     order = np.append(np.repeat(np.arange(real), repeats), np.arange(generated) + real)
-    runs = min(MAX_RUNS, -(-ENOUGH * FOLDS // real)) if real >= 3 * FOLDS else 0
+    runs = min(MAX_RUNS, real // FOLDS, -(-ENOUGH * FOLDS // max(real, 1)))
     return Plan(folds, order, list(range(runs)), generated > 0, seed)

@@ -46,17 +46,17 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def value_of(known: Mapping[str, Scalar], words: str, language: str) -> Scalar:
+def value_of(known: Mapping[str, Scalar], words: str, numbers: Mapping[str, int]) -> Scalar:
     """The value of these words, of a number, or of a near spelling; else the words as typed."""
     key = folded(words)
     if key in known or not known:
         return known.get(key, words)
     if any(map(is_number, known.values())):
-        number = number_words(language).get(key, scalar(key))
+        number = numbers.get(key, scalar(key))
         return number if is_number(number) else words
     if any(map(str.isdigit, key)):
         return words
-    from slu.text.spelling import near_spellings
+    from slu.text.spelling import near_spellings, other_number
 
-    near = near_spellings(key, known, ("s", "es"))
+    near = [x for x in other_number(key, ("s", "es")) if x in known] or near_spellings(key, known)
     return known[near[0]] if near else words

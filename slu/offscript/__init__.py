@@ -1,1 +1,1 @@
-"""Sentences that a grammar does not match: repairs, learned readings, and checks on both."""
+"""Sentences that no grammar matches: a lattice of edits, candidates, witnesses and one scorer."""

@@ -1,98 +1,145 @@
-"""The weighted edits through which a grammar may read a sentence that it does not match."""
+"""The words that may be read as other words."""
 
-from collections.abc import Collection, Iterator, Sequence
+import copy
+import enum
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fst.composition import SEPARATOR
+from slu.frames.frame import Entry, Repair
 from slu.grammar.lattice import Edits, Phrases
-from slu.grammar.syntax import EDIT_UNIT
-from slu.offscript.hearing import Heard, Role, Vocabulary
+from slu.offscript import lexicon, signals
+from slu.offscript.lexicon import WordLists
+from slu.offscript.sentence import Sentence
 from slu.text import tokenizer
-from slu.text.normalization import CHARACTERS, encode
+from slu.text.normalization import ELISION
+from slu.text.spelling import near_spellings, other_number
+from slu.text.words import distinct_words, folded
 
-# What each kind takes from the log odds that the reading is right.
-FILLER, FUNCTION, INSERTION, RESPELLING, UNKNOWN = 0.125, 0.5, 0.75, 1.0, 0.625
-SKIP = 2.0**-20  # for each letter
+_MAX_CACHED = 50_000
+_MAX_SPELLINGS = 4  # of one word
+
+
+class EditKind(enum.IntEnum):
+    """Each is the signal that it is charged to."""
+
+    SPELLING = signals.SPELLING  # a slip, or words that were split or joined
+    INFLECTION = signals.INFLECTION
+    SYNONYM = signals.SYNONYM  # also a number in its other form, and a word without its apostrophe
+    SOUND_ALIKE = signals.VALUE_UNSAID  # it shows that a value may go on, and is never taken
 
 
 class Edit(NamedTuple):
-    """The words `first:after` are read as `read`, or skipped if that is empty."""
+    """The words `first:after` are read as `read`."""
 
     first: int
     after: int
     read: str
-    cost: float
+    kind: EditKind
+
+    def repair(self, sentence: Sentence) -> Repair:
+        span = sentence.span(self.first, self.after)
+        return Repair(sentence.text[slice(*span)], self.read, span)
 
 
-def respellings(heard: Heard, vocabulary: Vocabulary) -> Iterator[Edit]:
-    """Near spellings, synonyms, split and joined words, and a number in its other form."""
-    keys, knows = [word.key for word in heard.words], vocabulary.knows
-    for at, (key, role) in enumerate(zip(keys, heard.roles, strict=True)):
-        others = list(vocabulary.synonyms.get(key, ()))
-        if role is Role.PROTECTED:
-            others += [
-                *vocabulary.number_words.get(key, ()),
-                str(vocabulary.script.numbers.get(key)),
-            ]
-        if role >= Role.PROTECTED and key.isalpha():
-            others += vocabulary.near(key)[:4]
-        others = [other for other in others if other != key and knows(other)]
-        if role is Role.UNKNOWN:
-            halves = ((key[:cut], key[cut:]) for cut in range(3, len(key) - 2))
-            others += [f"{left} {right}" for left, right in halves if knows(left) and knows(right)]
-        yield from (Edit(at, at + 1, other, RESPELLING) for other in others)
-        if at + 1 < len(keys) and (joined := key + keys[at + 1]).isalpha() and knows(joined):
-            if Role.PROTECTED not in heard.roles[at : at + 2]:
-                yield Edit(at, at + 2, joined, RESPELLING)
+class Vocabulary:
+    """The words of one grammar and of its run-time lists."""
+
+    def __init__(self, lists: WordLists) -> None:
+        self.pack, self.known, self.listed = lists.pack, frozenset(lists.known), frozenset[str]()
+        groups = [[folded(word) for word in group] for group in lists.pack.synonyms]
+        self._synonyms = {word: list(group) for group in groups for word in group}
+        self._number_words: dict[int, list[str]] = {}
+        for words, number in lists.numbers.items():
+            self._number_words.setdefault(number, [str(number)]).append(words)
+        self._synonyms |= {x: group for group in self._number_words.values() for x in group}
+        protected = [*lists.protected, *(x for own in lists.pack.protected.values() for x in own)]
+        self._protected = {*map(folded, protected), *lists.numbers}
+        negations = (x for kind in lexicon.NEGATING for x in lists.pack.protected.get(kind, ()))
+        self._fixed = {*map(folded, (*negations, *lists.protected)), *lists.numbers}
+        requests = (x.split() for x in lists.pack.requests if x.replace(" ", "").isalpha())
+        self._requests = [
+            list(map(folded, x)) for x in requests if self.known.issuperset(map(folded, x))
+        ]
+        self._by_start: dict[str, set[str]] = {}
+        for word in lists.known:
+            self._by_start.setdefault(word[0], set()).add(word)
+        self._slips: dict[str, list[str]] = {}
+
+    def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
+        view = copy.copy(self)
+        view.listed = distinct_words([x.text for entries in lists.values() for x in entries])
+        return view
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.known or key in self.listed
+
+    def _near(self, key: str) -> list[str]:
+        """Known words that this may be a slip for. None is a negation or a number."""
+        if (found := self._slips.get(key)) is None:
+            if len(self._slips) > _MAX_CACHED:
+                self._slips.clear()
+            found = self._slips[key] = near_spellings(key, self._by_start.get(key[0], ()))
+        found = found + (near_spellings(key, self.listed) if self.listed else [])
+        return [x for x in found if x.isalpha() and x not in self._fixed][:_MAX_SPELLINGS]
+
+    def _others(self, key: str, role: int) -> Iterator[tuple[str, EditKind]]:
+        yield from ((x, EditKind.SYNONYM) for x in self._synonyms.get(key, ()) if x != key)
+        if key in self.pack.sound_alikes:
+            alike = self._number_words.get(self.pack.sound_alikes[key], ())
+            yield from ((x, EditKind.SOUND_ALIKE) for x in alike)
+        if role in (lexicon.CONTENT, lexicon.PROTECTED) and key.isalpha():
+            for other in other_number(key, self.pack.plurals):
+                if other in self and (other in self._protected) == (role == lexicon.PROTECTED):
+                    yield other, EditKind.INFLECTION
+        if role == lexicon.CONTENT and key.isalpha() and key not in self:
+            yield from ((x, EditKind.SPELLING) for x in self._near(key))
+            for cut in range(3, len(key) - 2):
+                if key[:cut] in self and key[cut:] in self:
+                    yield f"{key[:cut]} {key[cut:]}", EditKind.SPELLING
+
+    def _other_requests(self, keys: list[str], at: int) -> Iterator[Edit]:
+        """The grammar's ways to make a request that differ in one word: "could I", "can I"."""
+        for other in self._requests if len(keys) > 1 else ():
+            if len(other) == len(keys) and sum(map(str.__ne__, keys, other)) == 1:
+                yield Edit(at, at + len(keys), " ".join(other), EditKind.SYNONYM)
+
+    def edits(self, sentence: Sentence) -> list[Edit]:
+        """In the order of their first words."""
+        keys, roles, found = [word.key for word in sentence.words], sentence.roles, []
+        _, flags, firsts, afters, *_ = sentence.notes.T.tolist()
+        boundaries = sentence.tokens.rows[:, tokenizer.BOUNDARY].tolist()
+        for at, key in enumerate(keys):
+            for read, kind in dict(self._others(key, roles[at])).items():
+                if kind is EditKind.SPELLING or read in self:
+                    found.append(Edit(at, at + 1, read, kind))
+            if flags[at] & lexicon.REQUEST and firsts[at] == at:
+                found += self._other_requests(keys[at : afters[at]], at)
+            if at + 1 < len(keys) and boundaries[at + 1] == ELISION and key in self:
+                found.append(Edit(at, at + 1, key, EditKind.SYNONYM))
+            if at + 1 < len(keys) and (joined := key + keys[at + 1]) in self and joined.isalpha():
+                if max(roles[at : at + 2]) < lexicon.PROTECTED and joined not in self._protected:
+                    found.append(Edit(at, at + 2, joined, EditKind.SPELLING))
+        return found
 
 
-def fillers(heard: Heard) -> Iterator[Edit]:
-    """What the grammar itself skips costs next to nothing."""
-    for first, after, is_own in heard.fillers:
-        yield Edit(
-            first,
-            after,
-            "",
-            SKIP * (heard.words[after - 1].end - heard.words[first].start) if is_own else FILLER,
-        )
+def first_pieces(sentence: Sentence) -> list[int]:
+    """The piece at which each word begins, and the number of pieces."""
+    return [*sentence.tokens.rows[:, tokenizer.PIECE].tolist(), len(sentence.tokens.pieces)]
 
 
-def function_words(
-    heard: Heard, vocabulary: Vocabulary, closed: Collection[int] = ()
-) -> Iterator[Edit]:
-    """Left out, or put in before any word but the `closed` ones."""
-    insertions = [(x, INSERTION * len(x.split())) for x in vocabulary.script.insertable]
-    for at, role in enumerate(heard.roles):
-        if role is Role.FUNCTION:
-            yield Edit(at, at + 1, "", FUNCTION)
-        if role is not Role.FILLER and at not in closed:
-            yield from (Edit(at, at, phrase, cost) for phrase, cost in insertions)
-
-
-def strangers(heard: Heard, mentioned: Collection[int]) -> Iterator[Edit]:
-    """Unknown words left out, unless they may be a value."""
-    for at, role in enumerate(heard.roles):
-        if role is Role.UNKNOWN and at not in mentioned:
-            yield Edit(at, at + 1, "", UNKNOWN)
-
-
-def packed(edits: Sequence[Edit], heard: Heard) -> Edits:
-    """Edits that are sorted, as the lattice takes them."""
-    tokens = tokenizer.tokenized(encode(heard.text), CHARACTERS)
-    firsts = [*tokens.rows[:, tokenizer.PIECE].tolist(), len(tokens.pieces)]
-    numbers: dict[str, int] = {}
-    rows = [
-        (firsts[first], firsts[after], numbers.setdefault(read, len(numbers)) if read else -1)
-        for first, after, read, _ in edits
-    ]
-    keys = "".join(f"{read} " for read in numbers).replace(" ", chr(SEPARATOR))
-    offsets = [0]
-    for read in numbers:
-        offsets.append(offsets[-1] + len(read) + 1)
+def packed(edits: Sequence[tuple[int, int, str]], sentence: Sentence) -> Edits:
+    """Rows of (first word, word after, what is read), as the lattice of a matcher takes them."""
+    pieces, offsets = first_pieces(sentence), [0]
+    rows = []
+    for first, after, read in edits:
+        rows.append((pieces[first], pieces[after], len(offsets) - 1 if read else -1))
+        offsets += [offsets[-1] + len(read) + 1] * bool(read)
+    keys = "".join(f"{read} " for _, _, read in edits if read).replace(" ", chr(SEPARATOR))
     return Edits(
         np.array(rows, np.int32).reshape(-1, 3),
-        np.array([edit.cost * EDIT_UNIT for edit in edits], float),
+        np.zeros(len(rows)),
         Phrases(np.array(list(map(ord, keys)), np.int32), np.array(offsets, np.int32)),
     )

@@ -1,164 +1,207 @@
-"""The readings of a sentence that the grammar does not match: repaired first, then learned."""
+"""From a sentence to its readings: candidates from the grammar and the learned model, scored."""
 
 import copy
+from collections.abc import Iterator, Sequence
 
-from msgspec.structs import replace
+import numpy as np
 
-from fst.composition import Network
-from slu.frames.frame import Context, Result, refusal
-from slu.frames.records import frame_types, nested_slots
+from slu.frames.frame import Context, Entry, Problem, Result, refusal
+from slu.frames.records import frame_types
+from slu.frames.tape import build_frames
+from slu.grammar import misses
 from slu.grammar.matcher import Matcher
-from slu.learning import confidence
-from slu.learning.reader import NO_READING, PathReader
-from slu.learning.voting.classifier import VotingReader
-from slu.offscript.checks import Judge, Patterns
-from slu.offscript.edits import Edit, fillers, function_words, strangers
-from slu.offscript.edits import respellings as find_respellings
-from slu.offscript.guessing import Guesser
-from slu.offscript.hearing import Heard, Role, Vocabulary
-from slu.offscript.mentions import find_mentions
-from slu.offscript.repairing import doubt_in_text, repaired
-from slu.offscript.script import Script
+from slu.learning import signals as learned
+from slu.learning.learner import BATCH, NO_MARKS
+from slu.offscript import nearest, scorer, signals
+from slu.offscript.candidates import LearnedReader
+from slu.offscript.comparison import compare
+from slu.offscript.lattice import Editor, InputLattice
+from slu.offscript.memory import Memory
+from slu.offscript.mentions import marks_of
+from slu.offscript.problems import refused
+from slu.offscript.ranking import rank, with_others
+from slu.offscript.reading import Reading
+from slu.offscript.witness import Guide, witnesses
+from slu.options import DEFAULT_THRESHOLD
+from slu.text.normalization import NO_WORDS, has_words
 
-SURE = 0.85  # the confidence from which no other reading is looked for
-_WITH_TEXT = 0.85  # what is left of the confidence where free text may have swallowed a mistake
+_NO_READING = "the model has no reading of these words"
 
 
-class OffScript:
-    def __init__(self, script: Script, matcher: Matcher, reader: PathReader | VotingReader) -> None:
-        grammar = matcher.grammar
-        self.script, self.matcher, self.patterns = script, matcher, Patterns(script)
-        self.vocabulary = Vocabulary(script, grammar.language, grammar.skip)
-        self._text_calls = [at for at, x in enumerate(grammar.callees) if x.description == "<text>"]
-        self._free = {content.name for content in grammar.contents if content.has_text}
-        self.learner: Guesser | VotingReader
-        if isinstance(reader, PathReader):
-            for rule in grammar.frame_rules.rules:
-                reader.opens.setdefault(rule.units[0], set()).update(filter(None, [rule.frame]))
-            self.learner = Guesser(reader, self._free | set(script.open_slots))
-        else:
-            self.learner = reader
+class Interpreter:
+    """Reads what no grammar matches exactly. With no `editor`, there is no grammar."""
 
-    def with_matcher(self, matcher: Matcher) -> "OffScript":
-        """A view with that matcher's run-time lists."""
+    def __init__(self, reader: LearnedReader, editor: Editor | None, memory: Memory) -> None:
+        self.reader, self.editor, self.memory = reader, editor, memory
+        self.weights = reader.setting.weights
+        self.lists: dict[str, Sequence[Entry]] = {}
+
+    def with_lists(
+        self, lists: dict[str, Sequence[Entry]], matcher: Matcher | None
+    ) -> "Interpreter":
         view = copy.copy(self)
-        view.matcher, view.vocabulary = matcher, self.vocabulary.with_lists(matcher.lists)
+        view.lists = lists
+        view.editor = self.editor.with_matcher(matcher) if self.editor and matcher else None
         return view
 
-    def judge(self, text: str, context: Context) -> Judge:
-        heard = self.vocabulary.hear(text)
-        return self._judge(heard, list(find_respellings(heard, self.vocabulary)), context)
+    def lattice(self, text: str) -> InputLattice | None:
+        return InputLattice(self.editor, text) if self.editor else None
 
-    def _judge(self, heard: Heard, respellings: list[Edit], context: Context) -> Judge:
-        mentions = find_mentions(self.matcher, heard, respellings)
-        return Judge(self.patterns, self.vocabulary, self.matcher, heard, mentions, context)
-
-    def readings(
-        self, text: str, context: Context, thorough: bool, everything: bool
-    ) -> list[Result]:
-        """Best first. Each has the reason to give if it is refused.
-
-        Unless it is `thorough`, it does not look for readings that could never be sure enough.
-        """
-        heard = self.vocabulary.hear(text)
-        if obstacle := self._obstacle(heard):
-            found = [x for x in [self._with_text(heard, context)] if x]
-            if thorough and (everything or not found):
-                respellings = list(find_respellings(heard, self.vocabulary))
-                guesses = self._learned(self._judge(heard, respellings, context), everything)
-                found += [replace(x, confidence=0.0, reason=obstacle) for x in guesses]
+    def read(self, text: str, context: Context, threshold: float, n_best: int) -> Result:
+        """The best reading or, if it is not sure enough, a refusal. Others are its alternatives."""
+        if not has_words(text):
+            return refusal(text, NO_WORDS, Problem("bad_input"))
+        if result := self.memory.recall(text, context, self.lists):
+            return result
+        lattice = self.lattice(text)
+        readings, first = self.readings(text, lattice, context, threshold > 0, n_best)
+        standing = [x.result for x in readings if x.result.frames]
+        if (
+            standing
+            and (readings[0].result.frames or threshold == 0)
+            and standing[0].confidence >= threshold
+        ):
+            result = standing.pop(0)
+            result.confidence *= result is readings[0].result
+        elif blamed := self.blamed(lattice, readings, first):
+            result = refused(
+                blamed, self.weights, lattice.matcher.grammar.contents if lattice else ()
+            )
+            result.confidence = (
+                standing[0].confidence if standing and readings[0].result.frames else 0.0
+            )
+        elif lattice:
+            result = misses.refuse(lattice.matcher, text)
         else:
-            found = self._unobstructed(heard, context, everything)
-        for result in found if self.script.exact_only else ():
-            for name in sorted(set(frame_types(result.frames)) & set(self.script.exact_only)):
-                result.frames, result.confidence = [], 0.0
-                result.reason = f"{name} must be said exactly as the grammar has it"
-        return sorted(found, key=lambda x: -x.confidence) or [refusal(text, obstacle or NO_READING)]
-
-    def _unobstructed(self, heard: Heard, context: Context, everything: bool) -> list[Result]:
-        """The cheap searches come first, and a sure reading ends them."""
-        closed = self._closed()
-        result = repaired(self.matcher, closed, heard, list(fillers(heard)), context)
-        if result and not everything:
-            return [result]
-        vocabulary, respellings = self.vocabulary, list(find_respellings(heard, self.vocabulary))
-        judge = self._judge(heard, respellings, context)
-        edits = [*fillers(heard), *function_words(heard, vocabulary)]
-        if not self.script.is_calibrated:  # else the learned model judges these better
-            edits += respellings
-            edits += strangers(heard, judge.mentioned) if self.script.is_lenient else ()
-        result = result or repaired(self.matcher, closed, heard, edits, context)
-        if self._text_calls and not result:
-            result = self._with_text(heard, context)
-        if result and result.confidence >= SURE and not everything:
-            return [result]
-        return [*filter(None, [result]), *self._learned(judge, everything)]
-
-    def _with_text(self, heard: Heard, context: Context) -> Result | None:
-        """Free text is open only to the harmless edits, and no word is put in where it may be."""
-        beside = {
-            x for at, role in enumerate(heard.roles) if role is Role.UNKNOWN for x in (at, at + 1)
-        }
-        edits = [*fillers(heard), *function_words(heard, self.vocabulary, beside)]
-        result = repaired(self.matcher, self.matcher.network, heard, edits, context)
-        if result and (doubt := doubt_in_text(result, self._free, heard, self.vocabulary.denials)):
-            result.confidence, result.reason = 0.0, doubt
-        elif result and any(slot.name in self._free for _, slot in nested_slots(result.frames)):
-            result.confidence = round(result.confidence * _WITH_TEXT, 4)
+            result = refusal(text, _NO_READING, Problem("no_match"))
+        if n_best > 1:
+            result.alternatives = standing[: n_best - bool(result.frames)] or None
         return result
 
-    def _obstacle(self, heard: Heard) -> str | None:
-        """A protected word that the grammar lacks, or too many unknown ones."""
-        if self.script.is_calibrated or self.script.open_slots:
-            return None
-        strange = [
-            at
-            for at, word in enumerate(heard.words)
-            if heard.roles[at] >= Role.PROTECTED
-            and self.vocabulary.is_strange(word.key)
-            and heard.stems[at] not in self.patterns.users
-        ]
-        for edit in find_respellings(heard, self.vocabulary) if strange else ():
-            strange = [at for at in strange if not edit.first <= at < edit.after]
-        for at in strange:
-            if heard.roles[at] is Role.PROTECTED:
-                return f'"{heard.typed(at)}" may change the meaning'
-        if 3 * len(strange) > sum(role >= Role.PROTECTED for role in heard.roles):
-            return "the grammar does not know " + ", ".join(
-                f'"{heard.typed(at)}"' for at in strange[:3]
+    def blamed(
+        self, lattice: InputLattice | None, readings: Sequence[Reading], first: Reading | None
+    ) -> Reading | None:
+        """The reading that shows best what is wrong: if none is near, the grammar's nearest."""
+        best = readings[0] if readings else None
+        if not lattice:
+            return best
+        if best and best.signals[signals.NO_WITNESS]:
+            best = None
+        if best and scorer.wording_odds(best.signals, self.weights) > 0:
+            return best
+        if best and first and best.edits is None:  # real sentences may be far nearer
+            lead = scorer.wording_odds(best.signals, self.weights) - scorer.wording_odds(
+                first.signals, self.weights
             )
-        return None
+            return best if lead > scorer.START else first
+        return first or best or lattice.stranger()
 
-    def _learned(self, judge: Judge, everything: bool) -> list[Result]:
-        if isinstance(self.learner, Guesser):
-            return self.learner.readings(judge, everything)
-        return [_voted(self.learner, judge)]
+    def marks(self, lattice: InputLattice | None) -> np.ndarray:
+        """Where the sentence has values of the grammar's, as the learned model sees that."""
+        return (
+            np.array(marks_of(lattice.mentions, len(lattice.keys)), np.int64)
+            if lattice
+            else NO_MARKS
+        )
 
-    def _closed(self) -> Network:
-        """The grammar without its free text, which would swallow anything."""
-        network = self.matcher.network
-        if not self._text_calls:
-            return network
-        entries = network.entries.copy()
-        entries[self._text_calls] = -1
-        return network._replace(entries=entries)
+    def readings(
+        self,
+        text: str,
+        lattice: InputLattice | None,
+        context: Context,
+        is_brief: bool,
+        count: int = 1,
+    ) -> tuple[list[Reading], Reading | None]:
+        """The best reading of each meaning, best first; and the grammar's nearest sentence.
 
-    def trial(self, text: str, context: Context) -> confidence.Trial | None:
-        """The best learned reading with its signals, for calibration."""
-        if isinstance(self.learner, VotingReader):
-            return self.learner.trial(text, context)
-        judge = self.judge(text, context)
-        path = self.learner.reader.path(text, self.learner.request(judge))
-        result, signals = self.learner.judged(judge, path) if path else (None, None)
-        return None if result is None or signals is None else (result.frames, signals)
+        If it `is_brief`, it does not ask the learned model what it cannot vouch for.
+        """
+        found = self._witnessed(lattice, context, None) if lattice else []
+        ranked, first = rank(found, None, context, self.weights), next(iter(found), None)
+        has_precedents = bool(self.reader.precedents.texts)
+        is_sure = ranked and ranked[0].result.confidence >= DEFAULT_THRESHOLD
+        is_settled = is_sure and (not has_precedents or _has_only_fillers(ranked[0]))
+        is_hopeless = lattice and is_brief and not (found or has_precedents) and lattice.stranger()
+        if (is_settled or is_hopeless) and count == 1:
+            return ranked, first
+        candidates = self.reader.learner.candidates(text, context, self.marks(lattice))
+        if not (best := next(candidates, None)):
+            return ranked, first
+        reading, guide = self.reader.reading(text, best, context, lattice)
+        guided = self._witnessed(lattice, context, guide) if lattice else []
+        for other in guided:
+            other.result.source = "learned"
+        others = [self._allowed(reading), *guided]
+        if not is_settled:
+            ranked, others = rank([*found, *others], reading, context, self.weights), []
+        for candidate in candidates if count > 1 else ():
+            own = np.zeros(learned.COUNT)
+            own[learned.BIAS], own[learned.ODDS] = 1.0, (best.cost - candidate.cost) / 2
+            rival, _ = self.reader.reading(text, candidate._replace(signals=own), context, lattice)
+            others.append(self._allowed(rival))
+        return with_others(ranked, others, self.weights), first or next(iter(guided), None)
+
+    def _witnessed(
+        self, lattice: InputLattice, context: Context, guide: Guide | None
+    ) -> list[Reading]:
+        return [self._allowed(compare(lattice, x)) for x in witnesses(lattice, context, guide)]
+
+    def _allowed(self, reading: Reading) -> Reading:
+        """A frame that is marked `!` is never given, at any threshold."""
+        result = reading.result
+        for name in self.editor.script.exact_only if self.editor else ():
+            if name in frame_types(result.frames):
+                result.frames, result.problem = [], Problem("exact_only")
+                result.reason = f"{name} must be said exactly as the grammar has it"
+        return reading
+
+    def read_all(
+        self, texts: Sequence[str], context: Context, threshold: float
+    ) -> Iterator[Result]:
+        """As `read` with one reading and no grammar, but many sentences go through each kernel."""
+        reader, learner, done = self.reader, self.reader.learner, 0
+        symbols, value, remembered = reader.symbols, reader.value, self.memory.by_key
+        while done < len(texts):
+            tapes = learner.decode(texts[done : done + BATCH], context)
+            out, segments = (
+                nearest.compare(reader.setting, tapes, nearest.NO_HINTS),
+                learner.segments(),
+            )
+            ends = tapes.ends.tolist()
+            rows, low, dropped = tapes.rows[: ends[-1]].tolist(), 0, dict[int, list[str]]()
+            for at, start, end in out.dropped.tolist():
+                dropped.setdefault(at, []).append(texts[done + at][start:end])
+            columns = zip(
+                texts[done : done + len(ends)],
+                ends,
+                out.confidence.tolist(),
+                out.keys.tolist(),
+                strict=True,
+            )
+            for at, (text, high, sure, key) in enumerate(columns):
+                result = (
+                    self.memory.recall(text, context, self.lists) if key in remembered else None
+                )
+                if not result and low == high:
+                    result = self.read(text, context, threshold, 1)
+                elif not result:
+                    tape = rows[low:high]
+                    result = Result(
+                        text,
+                        build_frames(tape, symbols, text, value),
+                        sure,
+                        "learned",
+                        None,
+                        dropped.get(at),
+                    )
+                    if sure < threshold:
+                        result = refused(reader.held(result, tape, out, at, low), self.weights, ())
+                    elif segments:
+                        result.segments = segments[at]
+                low = high
+                yield result
+            done += len(ends)
 
 
-def _voted(reader: VotingReader, judge: Judge) -> Result:
-    """Votes have no spans, so a protected word must only have come with the frames' types."""
-    heard = judge.heard
-    _, result = next(reader.read([heard.text], judge.context))
-    types = {frame.type for frame in result.frames}
-    for at, role in enumerate(heard.roles):
-        if role is Role.PROTECTED and not reader.has_seen(heard.typed(at), types):
-            result.confidence, result.reason = 0.0, f'"{heard.typed(at)}" may change the meaning'
-    return result
+def _has_only_fillers(reading: Reading) -> bool:
+    return all(charge.signal == signals.FILLER for charge in reading.charges)

@@ -12,17 +12,17 @@ from msgspec import Struct
 
 from fst import composition
 from slu.errors import DataError
-from slu.frames.frame import Context, Result, meaning, refusal
+from slu.frames.frame import Context, Problem, Result, meaning, refusal
 from slu.grammar.lattice import phrases
 from slu.grammar.matcher import Matcher
 from slu.grammar.readings import MAX_TOKENS
 from slu.grammar.syntax import EDIT_UNIT
-from slu.learning.confidence import HIGHEST
-from slu.learning.guards import denials
 from slu.model import Model
+from slu.offscript.lexicon import NEGATION
+from slu.offscript.scorer import HIGHEST
+from slu.offscript.sentence import sentence_of
 from slu.options import DEFAULT_THRESHOLD
-from slu.text.normalization import NO_WORDS, has_words
-from slu.text.words import distinct_words
+from slu.text.normalization import MAX_LENGTH, NO_WORDS, has_words
 
 MAX_HYPOTHESES = 1000
 MAX_ARCS = 100_000
@@ -77,12 +77,16 @@ def parse_hypotheses(
     for hypothesis, result in zip(found, results, strict=True):
         weight = math.exp(hypothesis.score - found[0].score)
         sure = result.confidence if result.frames else 0.0
-        rest = 1.0 if denials(model.language) & distinct_words([result.text]) else _NONSENSE
+        rest = (
+            1.0
+            if NEGATION in sentence_of(result.text[:MAX_LENGTH], model.lexicon).roles
+            else _NONSENSE
+        )
         total += weight * (sure + (1 - sure) * rest)
         if result.frames:
             shares.setdefault(meaning(result.frames), []).append((weight * sure, result))
     if not shares:
-        best = results[0] if results else refusal("", NO_WORDS)
+        best = results[0] if results else refusal("", NO_WORDS, Problem("bad_input"))
     else:
         group = max(shares.values(), key=lambda own: sum(share for share, _ in own))
         _, best = max(group, key=lambda pair: pair[0])
@@ -91,9 +95,11 @@ def parse_hypotheses(
         )
         if best.confidence < min_confidence:
             reason = "the hypotheses do not agree on a meaning that is sure enough"
-            best = Result(found[0].text, [], best.confidence, "none", reason)
+            best = Result(
+                found[0].text, [], best.confidence, "none", reason, problem=Problem("ambiguous")
+            )
     if model.log:
-        model.log.keep([best], context or {}, model.lists)
+        model.log.keep([best], context or {}, model.lists, model.lexicon)
     return best
 
 
@@ -151,7 +157,7 @@ def _grammatical(matcher: Matcher, arcs: Sequence[WordArc]) -> dict[str, float]:
     lattice = composition.Lattice(
         first, table[:, 1:].copy(), costs, np.ones(node[-1] + 1, np.bool_)
     )
-    search, found = composition.compose(matcher.network, lattice, 4, np.inf, MAX_TOKENS), {}
+    search, found = composition.compose(matcher.network, lattice, 4, MAX_TOKENS), {}
     for last in composition.endings(matcher.network, search)[0][:_PATHS][::-1]:
         edges = composition.trace(search, last)[:, 1]
         taken = [arcs[note - 1] for note in table[edges[edges >= 0], 3].tolist() if note]
@@ -169,6 +175,6 @@ def parse_lattice(
     """Arcs are (from, to, word, log probability). An empty word, <sil> and the like say nothing."""
     ordered = _ordered(_checked(arcs, WordArc, MAX_ARCS, "lattice arcs"))
     if not ordered:
-        return refusal("", NO_WORDS)
+        return refusal("", NO_WORDS, Problem("bad_input"))
     found = (_grammatical(model.matcher, ordered) if model.matcher else {}) | _likeliest(ordered)
     return parse_hypotheses(model, list(found.items()), context, min_confidence=min_confidence)

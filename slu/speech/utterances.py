@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from slu.errors import DataError
-from slu.frames.frame import Context, Entry, Record, Result, refusal
+from slu.frames.frame import Context, Entry, Problem, Record, Result, refusal
 from slu.model import Model
 from slu.speech.hypotheses import Hypothesis, WordArc, parse_hypotheses, parse_lattice
 
@@ -24,7 +24,7 @@ class Utterance(Struct, gc=False):
 
 
 def failure(text: str, error: DataError) -> Result:
-    result = refusal(text, str(error))
+    result = refusal(text, str(error), Problem("bad_input"))
     result.source = BAD_INPUT
     return result
 

@@ -129,15 +129,6 @@ def split_text(batch: Batch, index: int, scratch: Tokenized) -> int:
     return split(codes, batch.characters, scratch.pieces, scratch.keys, scratch.rows)
 
 
-@inner
-def sentence_key(rows: np.ndarray, count: int) -> int:
-    """Equal for sentences with the same words."""
-    key = 0
-    for at in range(count):
-        key = mix(key, rows[at, WORD])
-    return key
-
-
 @kernel
 def _tokenize(batch: Batch) -> Tokens:
     scratch, first = scratch_for(batch), np.zeros(len(batch.offsets), np.int64)
@@ -149,18 +140,6 @@ def _tokenize(batch: Batch) -> Tokens:
             for column in range(COLUMNS):
                 rows[first[index] + at, column] = scratch.rows[at, column]
     return Tokens(rows, first)
-
-
-@kernel
-def _sentence_keys(batch: Batch) -> np.ndarray:
-    scratch, keys = scratch_for(batch), np.empty(len(batch.offsets) - 1, np.int64)
-    for index in range(len(keys)):
-        keys[index] = sentence_key(scratch.rows, split_text(batch, index, scratch))
-    return keys
-
-
-def sentence_keys(texts: Sequence[str]) -> list[int]:
-    return _sentence_keys(encode_all(texts)).tolist()
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:

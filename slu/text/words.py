@@ -48,8 +48,3 @@ def distinct_words(texts: Sequence[str]) -> frozenset[str]:
     tokens = tokenizer.tokenized(encode(" ".join(texts)), CHARACTERS)
     spaced = np.insert(tokens.keys, tokens.rows[:, tokenizer.LAST], ord(" "))
     return frozenset(_letters(spaced).split(" ")[:-1])
-
-
-def typed_word(text: str, at: int) -> str:
-    """The word around an offset as it was typed, with its apostrophes."""
-    return next((text[x.start : x.end] for x in words_of(text, joined=True) if x.end > at), "")

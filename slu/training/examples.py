@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from slu.corpus.sampling import Sample, samples
-from slu.frames.frame import Frame, Record, Scalar, Span, comparable
+from slu.frames.frame import Frame, Record, Scalar, Span, comparable, meaning
 from slu.frames.records import as_entries, frame_types, nested_slots
 from slu.frames.tape import Kind, Symbol
 from slu.grammar import syntax
@@ -16,18 +16,24 @@ from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.conditions import CONDITIONS
 from slu.grammar.frame_rules import FrameRules
 from slu.grammar.matcher import Matcher
+from slu.grammar.types.free_text import is_free_text
 from slu.learning.alignment import Meaning, align
 from slu.learning.labelling import label
 from slu.learning.noise import Noise
-from slu.learning.trees import tree_of
-from slu.learning.units import Labelled
-from slu.offscript.edits import respellings
-from slu.offscript.hearing import Heard, Vocabulary
-from slu.offscript.learning import Example, PatternLearner, bare_script
-from slu.offscript.mentions import Mention, find_mentions, marks_of
-from slu.offscript.script import Script
+from slu.learning.units import Labelled, holds_words
+from slu.offscript.candidates import grammar_value
+from slu.offscript.indexing import Example
+from slu.offscript.lattice import Editor, InputLattice
+from slu.offscript.lexicon import lexicon_of
+from slu.offscript.mentions import Mention, marks_of
+from slu.offscript.precedents import without_precedents
+from slu.offscript.scorer import as_vector, shipped_weights
+from slu.offscript.witness import Guide, said_frames, witnesses
 from slu.text import tokenizer
-from slu.text.languages import language
+from slu.text.normalization import MAX_LENGTH
+from slu.training.wording import grammar_words, script_of
+
+Tape = Sequence[tuple[Symbol, int, int, int]]
 
 SAMPLES = (3000, 24_000)  # the least and the most
 _PER_NODE = 4  # samples for each node of the syntax tree
@@ -38,7 +44,6 @@ class Real(NamedTuple):
 
     record: Record
     example: Example | None
-    new_values: frozenset[str] = frozenset()  # the slots whose words the grammar lacks
 
 
 def from_data(records: Sequence[Record], code: str) -> list[Real]:
@@ -47,7 +52,7 @@ def from_data(records: Sequence[Record], code: str) -> list[Real]:
     sentences = (
         label(x, own, places, False) for (x, places), own in zip(aligned, spans, strict=True)
     )
-    return [Real(x, y and Example(y, [])) for (x, _), y in zip(aligned, sentences, strict=True)]
+    return [Real(x, y and Example(y)) for (x, _), y in zip(aligned, sentences, strict=True)]
 
 
 class FromGrammar:
@@ -60,76 +65,108 @@ class FromGrammar:
         seed: int,
         advance: Callable[[float], None],
     ) -> None:
-        self.grammar = grammar
+        self.grammar, self.compiled, self.seed = grammar, compiled, seed
         self.matcher = Matcher(replace(compiled, frame_rules=FrameRules()))  # units come first
         count = min(max(_PER_NODE * sum(1 for _ in grammar.walk()), SAMPLES[0]), SAMPLES[1])
-        self.samples = list(itertools.islice(samples(grammar, self.matcher, seed), count))
+        drawn = list(itertools.islice(samples(grammar, self.matcher, seed), count))
         advance(0.3)
-        self._rivalled = {(frame, x.name) for x in compiled.contents for frame in x.rivalled}
-        self._deep: set[str] = set()  # types with conditions that only the grammar can check
-        spans = tokenizer.spans([sample.record.text for sample in self.samples])
-        made = [(self._example(x, own), x, own) for x, own in zip(self.samples, spans, strict=True)]
-        clean = [example for example, _, _ in made if example]
-        self.vocabulary = Vocabulary(bare_script(grammar, clean), grammar.language, grammar.skip)
-        examples = [self._with_mentions(x, sample.record) for x, sample, _ in made if x]
-        self.patterns = PatternLearner(self.vocabulary, grammar, examples)
+        spans = tokenizer.spans([sample.record.text for sample in drawn])
+        labelled = zip(map(_labelled, drawn, spans), drawn, spans, strict=True)
+        made = [(sentence, sample, own) for sentence, sample, own in labelled if sentence]
+        self.clean = [sentence for sentence, _, _ in made]
+        self._records = [sample.record for _, sample, _ in made]
+        self._shared, self._deep = _shared_conditions(drawn)
+        self._asked = {x.name for x in compiled.symbols if x.kind in (Kind.REQUIRE, Kind.EXCLUDE)}
+        words = grammar_words(grammar, self.clean)
+        known, with_lists = lexicon_of(words), [bool(x.lists) for x in self._records]
+        self.script = script_of(grammar, compiled, self.clean, with_lists, known)
+        usage, weights = (
+            without_precedents().indexed().usage,
+            as_vector(shipped_weights()),
+        )
+        self._editor = Editor(self.matcher, self.script, words, known, usage, weights)
+        fillers = (*words.pack.fillers, *words.pack.requests)
+        self.words = replace(words, meaningful=sorted(filter(self._means_something, set(fillers))))
         advance(0.2)
-        noise = Noise(language(grammar.language), [*grammar.fillers, *grammar.skip], seed)
+        noise = Noise(words.pack, [*grammar.fillers, *grammar.skip], seed)
         self.sentences: list[Labelled] = []
-        for example, sample, own in made:
-            if example:
-                self.sentences.append(self._marked(noise(example.sentence, own), sample.record)[0])
+        for sentence, sample, own in made:
+            noisy = noise(sentence, own)
+            self.sentences.append(_marked(noisy, self._lattice(noisy.text, sample.record)))
             advance(0.5 / len(made))
 
-    def _example(self, sample: Sample, spans: Sequence[Span]) -> Example | None:
-        places: list[Span | None] = []
-        conditions, own, shared = [], list[tuple[Symbol, int]](), []
-        for symbol, start, end, depth in sample.tape:
-            if symbol.kind in CONDITIONS and depth:
-                own.append((symbol, depth))
-            elif symbol.kind in CONDITIONS:
-                shared.append(symbol)
-            elif symbol.kind is Kind.FRAME and depth == 0:
-                self._deep |= {symbol.name for _, inner in own if inner > 1}
-                places.append((start, end) if start < end else None)
-                conditions.append([condition for condition, _ in own])
-                own = []
-        frames = sample.record.frames or []
-        if len(places) != len(frames):
-            return None
-        frames = [_without_context(x, own) for x, own in zip(frames, conditions, strict=True)]
-        sentence = label(replace(sample.record, frames=frames), spans, places, named=True)
-        return sentence and Example(sentence, [own + shared for own in conditions])
+    @functools.cached_property
+    def records(self) -> list[Record]:
+        """As many samples as there are sentences, with their final frames."""
+        if not self.grammar.frame_rules.rules:
+            return self._records
+        again = samples(self.grammar, Matcher(self.compiled), self.seed)
+        return [sample.record for sample in itertools.islice(again, len(self._records))]
 
-    def _mentions(
-        self, text: str, record: Record, repair: bool = True
-    ) -> tuple[Matcher, Heard, list[Mention]]:
-        matcher, vocabulary = self.matcher, self.vocabulary
-        if record.lists:
-            matcher = matcher.with_lists(as_entries(record.lists))
-            vocabulary = vocabulary.with_lists(matcher.lists)
-        heard = vocabulary.hear(text)
-        repairs = list(respellings(heard, vocabulary)) if repair else []
-        return matcher, heard, find_mentions(matcher, heard, repairs) if heard.words else []
+    def _lattice(self, text: str, record: Record | None = None) -> InputLattice:
+        editor = self._editor
+        if record and record.lists:
+            editor = editor.with_matcher(self.matcher.with_lists(as_entries(record.lists)))
+        return InputLattice(editor, text)
 
-    def _with_mentions(self, example: Example, record: Record) -> Example:
-        """They are looked for only where they tell patterns apart."""
-        leaves = {tuple(step.name for step in run.path[-2:]) for run in example.sentence.runs}
-        if leaves.isdisjoint(self._rivalled):
-            return example
-        return example._replace(mentions=self._mentions(record.text, record, repair=False)[2])
+    def _whole_mentions(self, text: str, record: Record | None = None) -> list[Mention]:
+        lattice = self._lattice(text, record)
+        return [
+            x for x in lattice.mentions if x.after - x.first == len(lattice.keys) and not x.edits
+        ]
 
-    def _marked(self, sentence: Labelled, record: Record) -> tuple[Labelled, list[Mention]]:
-        _, heard, mentions = self._mentions(sentence.text, record)
-        return sentence._replace(marks=marks_of(mentions, len(heard.words))), mentions
+    def _means_something(self, filler: str) -> bool:
+        """Whether it is a value, or a sentence with no free text in it."""
+        found = self.matcher.match(filler, {}, assume=True)[0]
+        symbols = [self.matcher.symbols[row[0]] for _, tape in found for row in tape]
+        is_sentence = any(x.kind in (Kind.FRAME, Kind.UNIT) for x in symbols)
+        return (is_sentence and not any(map(is_free_text, symbols))) or bool(
+            self._whole_mentions(filler)
+        )
 
     def _known(self, record: Record) -> list[tuple[Meaning, Span]]:
-        matcher, heard, mentions = self._mentions(record.text, record)
-        values = ((x, x.value(matcher, record.text)) for x in mentions)
+        lattice = self._lattice(record.text, record)
+        values = ((x, x.value(lattice.matcher, record.text)) for x in lattice.mentions if x.is_said)
         return [
-            ((x.content.name, comparable(value)), heard.span(x.first, x.after))
+            ((x.content.name, comparable(value)), lattice.sentence.span(x.first, x.after))
             for x, value in values
             if value is not None
+        ]
+
+    def can_check(self, record: Record) -> bool:
+        """Whether a record may be a witness: its types have no conditions in their inner frames."""
+        return self._deep.isdisjoint(frame.type for frame in record.frames or ())
+
+    def _entry_conditions(self, lattice: InputLattice, mention: Mention | None) -> list[Symbol]:
+        """That a list entry is of the same kind as this one, in all that the grammar asks about."""
+        entries = (
+            lattice.matcher.symbols[row[0]].context or {}
+            for row in (mention.tape if mention else ())
+        )
+        pairs = (pair for context in entries for pair in context.items())
+        return [Symbol(Kind.REQUIRE, key, [value]) for key, value in pairs if key in self._asked]
+
+    def _conditions(
+        self,
+        record: Record,
+        lattice: InputLattice,
+        slots: dict[int, str],
+        filled: list[list[Symbol]],
+    ) -> list[list[Symbol]]:
+        """Those of the grammar's nearest sentence with a record's frames, for each of them.
+
+        If it has none, those that all its sentences of that type share, and those in `filled`.
+        """
+        frames = record.frames or []
+        if frames and any(x.kind in CONDITIONS for x in self.compiled.symbols):
+            guide = Guide(frame_types(frames), slots)
+            for witness in witnesses(lattice, record.context or {}, guide):
+                if meaning(said_frames(lattice, witness)) == meaning(frames):
+                    return _conditions_of(witness.tape)
+        shared = (self._shared.get(frame.type, []) for frame in frames)
+        return [
+            own + [x for x in more if x not in own]
+            for own, more in zip(shared, filled, strict=True)
         ]
 
     def real(self, records: Sequence[Record]) -> list[Real]:
@@ -163,17 +200,18 @@ class FromGrammar:
             if sentence is None:
                 found.append(Real(record, None))
                 continue
-            sentence, mentions = self._marked(sentence, record)
-            known = {(x.content.name, x.first, x.after - 1) for x in mentions}
-            leaves = [
-                x
-                for x in tree_of(sentence.runs).walk()
-                if x.step.kind is not Kind.FRAME and x.words
-            ]
-            new = {
-                x.step.name for x in leaves if (x.step.name, x.words[0], x.words[-1]) not in known
-            }
-            found.append(Real(record, Example(sentence, conditions), frozenset(new)))
+            lattice, values, slots, at = self._lattice(record.text, record), [], dict[int, str](), 0
+            for path, _, length in sentence.runs:
+                words, at = range(at, at + length), at + length
+                if holds_words(path):
+                    slot = path[-1].name, path[-2].name if path[1:] else ""
+                    kind, mention = grammar_value(lattice, words, slot, False)
+                    values.append(kind)
+                    for own in conditions if len(frames) == 1 else ():
+                        own += self._entry_conditions(lattice, mention)
+                    slots |= dict.fromkeys(words, slot[0])
+            conditions = self._conditions(record, lattice, slots, conditions)
+            found.append(Real(record, Example(_marked(sentence, lattice), conditions, values)))
         return found
 
     def novelties(self, real: Sequence[Real]) -> list[str]:
@@ -196,25 +234,51 @@ class FromGrammar:
                     and not slot.span
                     and comparable(slot.value) not in values
                 ):
-                    is_known = (
-                        slot.value in (record.context or {}).values()
-                        or self._mentions(slot.value, record, False)[2]
-                    )
+                    is_known = slot.value in (
+                        record.context or {}
+                    ).values() or self._whole_mentions(slot.value[:MAX_LENGTH], record)
                     found += [] if is_known else [f"^{slot.name}={slot.value}"]
         return list(dict.fromkeys(found))
 
-    @functools.cached_property
-    def _small_values(self) -> set[str]:
-        """The small words that are values by themselves."""
-        return {word for word in self.vocabulary.small if self._mentions(word, Record(word))[2]}
 
-    def script(self, real: Sequence[Real], is_calibrated: bool) -> Script:
-        examples = [x.example for x in real if x.example]
-        script = self.patterns.script(
-            examples, self._small_values, {name for x in real for name in x.new_values}
+def _marked(sentence: Labelled, lattice: InputLattice) -> Labelled:
+    return sentence._replace(marks=marks_of(lattice.mentions, len(lattice.keys)))
+
+
+def _conditions_of(tape: Tape) -> list[list[Symbol]]:
+    """Those of each outermost frame, with the ones that stand outside all frames."""
+    found, own, shared = [], list[Symbol](), list[Symbol]()
+    for symbol, _, _, depth in tape:
+        if symbol.kind in CONDITIONS:
+            (own if depth else shared).append(symbol)
+        elif symbol.kind is Kind.FRAME and depth == 0:
+            found.append(own)
+            own = []
+    return [own + shared for own in found]
+
+
+def _shared_conditions(drawn: Sequence[Sample]) -> tuple[dict[str, list[Symbol]], set[str]]:
+    """The conditions that all samples of a type have; and the types with any in an inner frame."""
+    shared: dict[str, list[Symbol]] = {}
+    deep = set[str]()
+    for record, tape in drawn:
+        types = [frame.type for frame in record.frames or ()]
+        for name, own in zip(types, _conditions_of(tape), strict=False):
+            shared[name] = [x for x in shared.get(name, own) if x in own]
+        deep.update(
+            types if any(x.kind in CONDITIONS and depth > 1 for x, *_, depth in tape) else ()
         )
-        patterns = [pattern for pattern in script.patterns if pattern.type not in self._deep]
-        return replace(script, patterns=patterns, is_calibrated=is_calibrated)
+    return shared, deep
+
+
+def _labelled(sample: Sample, spans: Sequence[Span]) -> Labelled | None:
+    frames, tape = sample.record.frames or [], sample.tape
+    rows = [(start, end) for x, start, end, depth in tape if x.kind is Kind.FRAME and not depth]
+    if len(rows) != len(frames):
+        return None
+    places = [(start, end) if start < end else None for start, end in rows]
+    frames = list(map(_without_context, frames, _conditions_of(tape)))
+    return label(replace(sample.record, frames=frames), spans, places, named=True)
 
 
 def _without_context(frame: Frame, conditions: Sequence[Symbol]) -> Frame:

@@ -1,43 +1,57 @@
 """Training: from a grammar, labelled sentences or both to a finished, calibrated model."""
 
 import contextlib
-import functools
 import gc
-import itertools
-import random
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from slu.corpus.sampling import made_up_word, samples
 from slu.errors import DataError, SluWarning
 from slu.frames.frame import Record, meaning
+from slu.frames.tape import Kind
 from slu.grammar.compiled import CompiledGrammar
-from slu.grammar.matcher import Matcher
 from slu.grammar.syntax import SyntaxTree
-from slu.learning import confidence
 from slu.learning.crf.training import Trainer
-from slu.learning.guards import learn_guards
-from slu.learning.learned import Learned, PathModel
-from slu.learning.memory import remembered
+from slu.learning.learned import LearnedModel
 from slu.learning.plan import FOLDS, Plan, plan_for
 from slu.learning.two_level.training import TwoLevelOptions, train_two_level
+from slu.learning.units import Labelled, Level, Run
 from slu.learning.values import learn_values
-from slu.learning.voting.classifier import VotingModel, train_voting
+from slu.learning.voting.classifier import train_voting
 from slu.model import Model
+from slu.offscript.indexing import Example, Indexer
+from slu.offscript.lexicon import WordLists, bare_keys, lexicon_of
+from slu.offscript.memory import remembered
+from slu.offscript.scorer import Weights, shipped_weights
 from slu.options import Method
-from slu.storage.model_file import Stored
-from slu.text import languages, tokenizer
+from slu.storage.stored import Stored, Trained
+from slu.text import languages
 from slu.text.normalization import MAX_LENGTH, has_words
+from slu.text.words import words_of
+from slu.training import calibration
 from slu.training.examples import FromGrammar, Real, from_data
+from slu.training.wording import language_words, with_meaningful
 
 Progress = Callable[[float], None]  # is told each share of the work as it is done
 
-_NONSENSE = 0.05  # made-up sentences for each held-out one, to teach the confidence to refuse
-_MAX_TRIALS = 1500  # held-out sentences of one fold
+
+class Recipe(NamedTuple):
+    method: Method
+    options: TwoLevelOptions
+    language: str | None  # of the sentences, if there is no grammar; else it is guessed
+    seed: int
+
+
+class _Material(NamedTuple):
+    """What is learned from."""
+
+    source: FromGrammar | None
+    real: list[Real]
+    words: WordLists
+    plan: Plan
 
 
 @contextlib.contextmanager
@@ -51,146 +65,127 @@ def _rarely_collecting() -> Iterator[None]:
         gc.set_threshold(*usual)
 
 
-@dataclass
-class Training:
-    grammar: SyntaxTree | None
-    compiled: CompiledGrammar | None
-    records: Sequence[Record]
-    method: Method
-    settings: TwoLevelOptions
-    language: str | None
-    seed: int
-    progress: Progress
+def _warn(count: int, what: str) -> None:
+    if count:
+        warnings.warn(f"{count} of the training sentences {what}", SluWarning, stacklevel=2)
 
-    @_rarely_collecting()
-    def run(self) -> Model:
-        records = [x for x in self.records if len(x.text) <= MAX_LENGTH and has_words(x.text)]
-        self._warn(
-            len(self.records) - len(records), "have no words or are too long, and are left out"
+
+@_rarely_collecting()
+def train_model(
+    grammar: tuple[SyntaxTree, CompiledGrammar] | None,
+    given: Sequence[Record],
+    recipe: Recipe,
+    progress: Progress,
+) -> Model:
+    records = [x for x in given if len(x.text) <= MAX_LENGTH and has_words(x.text)]
+    _warn(len(given) - len(records), "have no words or are too long, and are left out")
+    source, share = None, 0.95
+    if grammar:
+        source, share = FromGrammar(*grammar, recipe.seed, lambda x: progress(0.5 * x)), 0.45
+        words, every = source.words, source.real(records)
+    else:
+        words = language_words(recipe.language or languages.guess(x.text for x in records))
+        every = from_data(records, words.language)
+    real = [x for x in every if x.example or recipe.method == "voting"]
+    _warn(len(every) - len(real), "have spans that do not nest, so they are only remembered")
+    if source and (new := source.novelties(every)):
+        listed = ", ".join(new[:5]) + (f" and {len(new) - 5} more" if len(new) > 5 else "")
+        message = f"the training sentences have {listed}, which the grammar lacks"
+        warnings.warn(message, SluWarning, stacklevel=2)
+    plan = plan_for(len(real), len(source.sentences) if source else 0, recipe.seed)
+    material = _Material(source, real, with_meaningful(words, [x.record for x in real]), plan)
+    stored = _calibrated(material, recipe, lambda done: progress(share * done))
+    model = _with_memory(Model(stored), [x.record for x in every])
+    progress(0.05)
+    return model
+
+
+def _calibrated(material: _Material, recipe: Recipe, advance: Progress) -> Stored:
+    """The model of all the sentences, with the weights that models without some of them show."""
+    source, real, words, plan = material
+    owners, examples = _witnesses(material, recipe.method)
+    indexer = Indexer(examples, source.clean if source else (), lexicon_of(words))
+
+    def assembled(model: LearnedModel, fold: int, weights: Weights) -> Stored:
+        values = learn_values(
+            x.record for x, own in zip(real, plan.folds, strict=False) if own != fold
         )
-        self.code = (
-            self.grammar.language
-            if self.grammar
-            else self.language or languages.guess(x.text for x in records)
-        )
-        self.source, share = None, 0.95
-        if self.grammar and self.compiled:
-            self.source = FromGrammar(
-                self.grammar, self.compiled, self.seed, lambda x: self.progress(0.5 * x)
+        precedents = indexer.index(plan.folds[owners] != fold)
+        trained = Trained(model, values, precedents, weights, source.script if source else None)
+        return Stored(words, source.compiled if source else None, trained)
+
+    models, trials = _learned(material, recipe, advance), list[calibration.Trial]()
+    for fold, model in zip(plan.held_out, models, strict=False):
+        held = [x.record for x, own in zip(real, plan.folds, strict=False) if own == fold]
+        without = Model(assembled(model, fold, shipped_weights()))
+        trials += calibration.trials(without, calibration.with_nonsense(held, plan.seed + fold))
+    weights = calibration.adapted(trials, words, len(real), len(plan.folds) - len(real))
+    return assembled(next(models), FOLDS, weights)
+
+
+def _witnesses(material: _Material, method: Method) -> tuple[list[int], list[Example]]:
+    """The real sentences that may be witnesses, each with its number.
+
+    Votes have no spans, so for them each frame has all the words of its sentence.
+    """
+    owners, examples = [], []
+    for at, (record, example) in enumerate(material.real):
+        if material.source and not material.source.can_check(record):
+            continue
+        own = [example] if example and example.sentence.intent else []
+        if method == "voting":
+            paths = [(Level(Kind.FRAME, frame.type),) for frame in record.frames or ()]
+            runs = [Run(path, 0, len(words_of(record.text))) for path in paths]
+            conditions = example.conditions if example else ()
+            own = [
+                Example(Labelled(record.text, run.path, [run]), conditions[nth : nth + 1])
+                for nth, run in enumerate(runs)
+            ]
+        owners += [at] * len(own)
+        examples += own
+    return owners, examples
+
+
+def _learned(material: _Material, recipe: Recipe, advance: Progress) -> Iterator[LearnedModel]:
+    """A model without each held-out fold, and then the model of all the data."""
+    source, real, words, plan = material
+    generated = source.sentences if source else []
+    data = [x.example.sentence for x in real if x.example] + generated
+    if not any(x.intent for x in data) and not any(x.record.frames for x in real):
+        raise DataError("there is nothing to learn from: no sentence has a frame")
+    names = {step.name for x in data for run in x.runs for step in run.path}
+    computed = names if source else set(learn_values(x.record for x in real))
+    if recipe.method == "default":
+        yield from Trainer(data, plan, computed).models(advance)
+        return
+    for fold in [*plan.held_out, FOLDS]:
+        repeats = (np.bincount(plan.order) * (plan.folds != fold)).tolist()
+        if recipe.method == "voting":
+            yield train_voting(
+                [x.record for x in real] + (source.records if source else []), repeats
             )
-            share = 0.45
-        every = self.source.real(records) if self.source else from_data(records, self.code)
-        self.real = [x for x in every if x.example or self.method == "voting"]
-        self._warn(
-            len(every) - len(self.real), "have spans that do not nest, so they are only remembered"
-        )
-        if self.source and (new := self.source.novelties(every)):
-            listed = ", ".join(new[:5]) + (f" and {len(new) - 5} more" if len(new) > 5 else "")
-            warnings.warn(
-                f"the training sentences have {listed}, which the grammar lacks",
-                SluWarning,
-                stacklevel=2,
-            )
-        generated = len(self.source.sentences) if self.source else 0
-        self.plan = plan_for(len(self.real), generated, self.seed)
-        self.guards = learn_guards([x.record for x in self.real] + self._generated, self.code)
-        prior = confidence.prior_weights(with_grammar=bool(self.source) and self.method != "voting")
-        signals, right = [], []
-        learners = self._learners(lambda done: self.progress(share * done))
-        for fold, learner in zip(self.plan.held_out, learners, strict=False):
-            for record, (frames, own) in self._trials(self._model(learner, fold, prior), fold):
-                signals.append(own)
-                right.append(meaning(frames) == meaning(record.frames or []))
-        weights = confidence.fit(np.array(signals), np.array(right), prior) if signals else prior
-        model = self._with_memory(
-            self._model(next(learners), FOLDS, weights), [x.record for x in every]
-        )
-        self.progress(0.05)
-        return model
-
-    @staticmethod
-    def _warn(count: int, what: str) -> None:
-        if count:
-            warnings.warn(f"{count} of the training sentences {what}", SluWarning, stacklevel=2)
-
-    @functools.cached_property
-    def _generated(self) -> list[Record]:
-        """The grammar's samples with their final frames."""
-        if not (self.source and self.grammar and self.compiled):
-            return []
-        own = self.source.samples
-        if self.grammar.frame_rules.rules:
-            again = samples(self.grammar, Matcher(self.compiled), self.seed)
-            own = list(itertools.islice(again, len(own)))
-        return [sample.record for sample in own]
-
-    def _outside(self, fold: int) -> list[Real]:
-        return [x for x, own in zip(self.real, self.plan.folds, strict=False) if own != fold]
-
-    def _learners(self, advance: Progress) -> Iterator[PathModel | VotingModel]:
-        """A model without each held-out fold, and then the model of all the data."""
-        plan, generated = self.plan, self.source.sentences if self.source else []
-        data = [x.example.sentence for x in self.real if x.example] + generated
-        if not any(x.intent for x in data) and not any(x.record.frames for x in self.real):
-            raise DataError("there is nothing to learn from: no sentence has a frame")
-        names = {step.name for x in data for run in x.runs for step in run.path}
-        computed = names if self.source else set(learn_values(x.record for x in self.real))
-        if self.method == "default":
-            yield from Trainer(data, plan, computed).models(advance)
-            return
-        records = [x.record for x in self.real] + self._generated[: len(generated)]
-        for fold in [*plan.held_out, FOLDS]:
-            repeats = _repeats(plan, fold)
-            if self.method == "voting":
-                yield train_voting(records, repeats)
-            else:
-                kept = [at for at, sentence in enumerate(data) if repeats[at] and sentence.intent]
-                sentences, weights = [data[at] for at in kept], [repeats[at] for at in kept]
-                yield train_two_level(sentences, weights, computed, self.code, self.settings)
-            advance(1 / (len(plan.held_out) + 1))
-
-    def _model(self, learner: PathModel | VotingModel, fold: int, weights: np.ndarray) -> Model:
-        real = self._outside(fold)
-        values = learn_values(x.record for x in real)
-        learned = Learned(learner, self.code, weights.tolist(), values, self.guards)
-        script = self.source.script(real, bool(self.plan.held_out)) if self.source else None
-        return Model(Stored(self.compiled, learned, script))
-
-    def _trials(self, model: Model, fold: int) -> Iterator[tuple[Record, confidence.Trial]]:
-        """The learned reading of each held-out sentence that the grammar does not match."""
-        held = [x.record for x, own in zip(self.real, self.plan.folds, strict=False) if own == fold]
-        chance, held = random.Random(self.seed + fold), held[:_MAX_TRIALS]
-        for record in chance.sample(held, round(_NONSENSE * len(held))):
-            words = [made_up_word(chance) for _ in range(chance.randint(2, 6))]
-            words.insert(chance.randrange(len(words)), chance.choice(record.text.split()))
-            held.append(Record(" ".join(words), []))
-        for record in held:
-            view, context = (
-                model.with_lists(record.lists) if record.lists else model,
-                record.context or {},
-            )
-            reader = view.off_script or view.reader
-            if reader and not (view.matcher and view.matcher.match(record.text, context)[0]):
-                if trial := reader.trial(record.text, context):
-                    yield record, trial
-
-    def _with_memory(self, model: Model, records: Sequence[Record]) -> Model:
-        """Remember each sentence that the model gets wrong or doubts, and its later labels."""
-        memory, kept, overruled = [], set[int](), []
-        keys = tokenizer.sentence_keys([record.text for record in records])
-        for key, record, result in zip(keys, records, model.parse_many(records), strict=True):
-            frames = record.frames or []
-            is_right = result.frames == frames or meaning(result.frames) == meaning(frames)
-            if result.source == "exact":
-                overruled += [] if is_right else [record.text]
-            elif not is_right or not result.frames or key in kept:
-                memory.append(remembered(record))
-                kept.add(key)
-        cause = "the grammar matches with other frames, and an exact match wins; change the grammar"
-        self._warn(len(overruled), f'are ones that {cause} for "{"".join(overruled[:1])}"')
-        return Model(replace(model.stored, memory=memory)) if memory else model
+        else:
+            kept = [at for at, sentence in enumerate(data) if repeats[at] and sentence.intent]
+            sentences, weights = [data[at] for at in kept], [repeats[at] for at in kept]
+            yield train_two_level(sentences, weights, computed, words.language, recipe.options)
+        advance(1 / (len(plan.held_out) + 1))
 
 
-def _repeats(plan: Plan, fold: int) -> list[int]:
-    """How often each sentence counts when this fold is held out."""
-    return (np.bincount(plan.order) * (plan.folds != fold)).tolist()
+def _with_memory(model: Model, records: Sequence[Record]) -> Model:
+    """Remember each sentence that the model gets wrong or doubts, and all with the same words."""
+    keys = bare_keys(model.lexicon, [record.text for record in records])
+    missed, off_script, overruled = set[int](), [], []
+    for key, record, result in zip(keys, records, model.parse_many(records), strict=True):
+        frames = record.frames or []
+        is_right = result.frames == frames or meaning(result.frames) == meaning(frames)
+        if result.source == "exact":
+            overruled += [] if is_right else [record.text]
+        else:
+            off_script.append((key, record))
+            missed.update(() if is_right and frames else [key])
+    cause = "the grammar matches with other frames, and an exact match wins; change the grammar"
+    _warn(len(overruled), f'are ones that {cause} for "{"".join(overruled[:1])}"')
+    memory = [remembered(record) for key, record in off_script if key in missed]
+    assert model.stored.trained
+    trained = replace(model.stored.trained, memory=memory)
+    return Model(replace(model.stored, trained=trained)) if memory else model

@@ -5,7 +5,7 @@ import pytest
 
 from fst import ngram
 from fst.packed import from_rows
-from fst.stepwise import Choices, trellis
+from fst.stepwise import trellis
 
 SYMBOLS = range(1, 7)
 
@@ -29,4 +29,4 @@ def test_a_bigram_sums_to_one_and_its_machine_scores_it_exactly(smoothing, seed)
             math.log(model.probability(*pair))
             for pair in zip([0, *words], [*words, 0], strict=True)
         )
-        assert trellis(machine, Choices(0, [{x: 0.0} for x in words])).cost == pytest.approx(cost)
+        assert trellis(machine, [{x: 0.0} for x in words]).cost == pytest.approx(cost)

@@ -10,7 +10,7 @@ from fst import composition, viterbi
 from fst.building import pack, sausage_acceptor, substituted, unpack
 from fst.packed import check_machine, from_rows, side_by_side
 from fst.paths import all_paths, count_paths
-from fst.stepwise import Choices, trellis
+from fst.stepwise import trellis
 
 CLASSES, LABELS = 4, 8
 
@@ -61,7 +61,7 @@ def test_viterbi_finds_the_cost_and_tape_of_pynini(seed):
         found, _, last = viterbi.best_path(graph, work, sausage, length, 0, np.inf)
         assert found == pytest.approx(cost, abs=1e-3)
         assert tape[: viterbi.tape_of(work, last, tape), 0].tolist() == labels
-    plain = trellis(machine, Choices(0, positions))
+    plain = trellis(machine, positions)
     assert plain.cost == pytest.approx(cost, abs=1e-3)
     assert [move.olabel for move in plain.best if move.olabel] == labels
 
@@ -89,7 +89,7 @@ def test_calls_cost_what_replace_would(seed):
     )
     whole = substituted(unpack(calling), {99: unpack(callee)})
     cost, labels = reference([{key: 0.0} for key in keys], whole)
-    search = composition.compose(network, lattice, 3, np.inf, 2**20)
+    search = composition.compose(network, lattice, 3, 2**20)
     last, costs = composition.endings(network, search)
     assert (costs[0] if len(last) else np.inf) == pytest.approx(cost, abs=1e-3)
     assert [

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import os
 import random
 import resource
@@ -12,7 +13,10 @@ from msgspec.structs import replace
 
 import slu
 from slu.files import append, writing
+from slu.learning.values import number_words
+from slu.offscript import scorer
 from slu.storage import model_file
+from slu.text import languages
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
 
@@ -27,6 +31,43 @@ def test_models_of_format_1_still_open(name):
     assert slu.evaluate(model, wanted).right == 1
     assert name == "exact" or read(model, "uh switch the fan on") == 'switch(what="fan", on=true)'
     assert name in ("exact", "voting") or read(model, "for 3 minutes wait") == "wait(minutes=3)"
+
+
+@pytest.mark.parametrize("name", ["calibrated", "sentences"])
+def test_models_of_format_1_keep_their_real_sentences(name, tmp_path):
+    slu.load(FIXTURES / f"{name}.model").save(tmp_path / "m")
+    model = slu.load(tmp_path / "m")
+    assert slu.evaluate(model, FIXTURES / "real.jsonl").right == 1
+    assert read(model, "hang on 7 minutes") == "wait(minutes=7)"
+    assert read(model, "never kill the lamp") == read(model, "zxq wvb") == ""
+
+
+@pytest.mark.parametrize("name", ["default", "two-level", "calibrated", "sentences"])
+def test_models_of_format_1_give_each_path_the_cost_that_they_gave(name):
+    """A cost is a sum over every feature, so this fails when the hash of any changes."""
+    interpreter = slu.load(FIXTURES / f"{name}.model").interpreter
+    for text, cost in json.loads((FIXTURES / "costs.json").read_text())[name].items():
+        marks = interpreter.marks(interpreter.lattice(text))
+        best = next(interpreter.reader.learner.candidates(text, {}, marks))
+        assert best.cost == pytest.approx(cost, abs=2e-3), text
+
+
+def test_a_saved_model_does_not_follow_the_installed_word_lists(
+    cafe, cafe_file, monkeypatch, tmp_path
+):
+    texts = ["uh a tea", "could you not a tea", "a tea tomorrow"]
+    expected = cafe.parse_many(texts)
+    monkeypatch.setattr(languages, "FOLDER", tmp_path)
+    monkeypatch.setattr(scorer, "WEIGHTS_FILE", tmp_path / "none")
+    caches = (languages.language, scorer.shipped_weights, number_words)
+    for cached in caches:
+        cached.cache_clear()
+    try:
+        assert not languages.language("en").fillers
+        assert slu.load(cafe_file).parse_many(texts) == expected
+    finally:
+        for cached in caches:
+            cached.cache_clear()
 
 
 def test_the_grammar_of_format_1_still_means_the_same():
@@ -55,17 +96,18 @@ def test_a_cut_or_altered_file_is_refused(cafe_file):
 def test_a_newer_format_says_so(tmp_path):
     body = b"anything"
     (tmp_path / "m").write_bytes(
-        struct.pack("<8sI32s", b"WFSTSLU\n", 2, hashlib.sha256(body).digest()) + body
+        struct.pack("<8sI32s", b"WFSTSLU\n", 3, hashlib.sha256(body).digest()) + body
     )
-    with pytest.raises(slu.ModelError, match="newer format 2"):
+    with pytest.raises(slu.ModelError, match="newer format 3"):
         slu.load(tmp_path / "m")
 
 
 @pytest.mark.parametrize("method", ["default", "two-level"])
 def test_arrays_are_checked_even_under_a_right_checksum(models, method):
-    learned = models[method].stored.learned
+    stored = models[method].stored
+    learned = stored.trained
     machine = learned.model.machine._replace(target=learned.model.machine.target + 10**6)
-    bad = model_file.Stored(learned=replace(learned, model=replace(learned.model, machine=machine)))
+    bad = replace(stored, trained=replace(learned, model=replace(learned.model, machine=machine)))
     with pytest.raises(slu.ModelError, match="arc targets"):
         model_file.from_bytes(model_file.to_bytes(bad), "name")
 

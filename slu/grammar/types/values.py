@@ -25,7 +25,7 @@ def tidy(number: float) -> int | float:
 def _total(frame: Frame, name: str) -> Any:
     numbers = frame.all(name)
     if not all(isinstance(number, int | float) for number in numbers):
-        raise UnmetError(f"^{name} of <{frame.type}> must be a number")
+        raise UnmetError(f"^{name} of <{frame.type}> must be a number", "bad_value")
     return sum(numbers)
 
 
@@ -50,7 +50,9 @@ def _date(frame: Frame) -> str:
     if not 1 <= month <= 12:
         return f"---{day:02}"
     if day > calendar.monthrange(year or 2000, month)[1]:
-        raise UnmetError(f"month {month}{f' of {year}' if year else ''} has no day {day}")
+        raise UnmetError(
+            f"month {month}{f' of {year}' if year else ''} has no day {day}", "bad_value"
+        )
     return f"{year or '-'}-{month:02}-{day:02}"
 
 

@@ -1,7 +1,7 @@
 """The default model as it is stored, and the kernel that decodes with it.
 
-The machine's start has one epsilon arc for each intent, which leads to the block of its frame type.
-Every other arc reads a tag. A sentence's features give each tag a cost at each word.
+The machine reads an intent and then a tag for each word. The intent leads to the block of its frame
+type, in which each state has a tag of its own. A sentence's features give each label its cost.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from fst.packed import Machine, check_array, check_indices, check_machine, check
 from fst.stepwise import Choices
 from fst.table import find, table_of
 from fst.vectors import LANES, add_lanes, prefetch
-from slu.learning import best_paths, confidence
+from slu.learning import best_paths, signals
 from slu.learning.crf.features import SENTENCE_FEATURES, sentence_features, word_features
 from slu.learning.crf.gazetteer import FACTS, KNOWN, MARK, USUAL, Gazetteer, look_up
 from slu.learning.units import Units
@@ -31,12 +31,14 @@ MAX_INTENTS = 3  # whose tags are searched
 _DENSE = 1 << 62
 
 
-class DefaultModel(Struct, frozen=True, tag="default", rename={"intents": "scopes"}):
+class DefaultModel(Struct, frozen=True, tag="default"):
     machine: Machine
+    labels: list[str]  # the name of each input label: epsilon, the intents, and then the tags
+    nodes: np.ndarray  # by input label: a node of its block's tree, or 0
     units: Units  # label `i + 1` is intent `i`, as far as there are intents
     intents: np.ndarray  # rows of (block, part of its type, part of its own or 0)
     out_of_scope: int  # an intent, or -1
-    # A tag's label is a node of its block's tree, and it costs what the parts on the way there do.
+    # A tag costs what the parts on the way to its node do.
     tree_first: np.ndarray
     tree: np.ndarray  # rows of (parent, part); a block's node 0 is the root
     features: np.ndarray  # hashes
@@ -55,7 +57,9 @@ class DefaultModel(Struct, frozen=True, tag="default", rename={"intents": "scope
         sizes, intents = np.diff(self.tree_first), len(self.intents)
         check_offsets(self.tree_first, len(sizes), len(self.tree), "blocks")
         require(0 < self.parts <= 2**16 and len(sizes) > 0 and sizes.min() > 0, "parts")
-        check_machine(self.machine, range(sizes.max()), range(len(self.units.table) + 1))
+        check_machine(self.machine, range(len(self.labels)), range(len(self.units.table) + 1))
+        check_indices(self.nodes, 0, sizes.max(), "tags")
+        require(len(self.nodes) == len(self.labels), "tags")
         check_indices(self.tree, 0, max(self.parts, sizes.max()), "tags", 2)
         require(self.tree.shape[1] == 2 and (self.tree < [sizes.max(), self.parts]).all(), "tags")
         check_indices(self.intents, 0, max(self.parts, len(sizes)), "intents", 2)
@@ -69,14 +73,18 @@ class DefaultModel(Struct, frozen=True, tag="default", rename={"intents": "scope
         check_array(self.facts, np.int32, (len(self.entries), 1, FACTS), "words")
 
     def decoder(self) -> "Callable[[], CrfDecoder]":
-        """Index the model. The result makes a decoder for one thread."""
+        """Index the model. The result makes a decoder for one thread.
+
+        The kernel searches one block at a time, so there a tag's label is its node.
+        """
         width = int(np.diff(self.tree_first).max())
+        by_node = self.machine._replace(ilabel=self.nodes[self.machine.ilabel])
         table, dense = _indexed(self.features, self.feature_first, self.costs)
         blocks = np.repeat(np.arange(len(self.tree_first) - 1), np.diff(self.tree_first))
         block_lanes = np.zeros((len(self.tree_first) - 1, self.parts // LANES + 1), np.int64)
         block_lanes[blocks, self.tree[:, 1] // LANES] = 1
         arrays = CrfArrays(
-            viterbi.graph_of(self.machine, width, width),
+            viterbi.graph_of(by_node, width, width),
             self.units.table,
             np.column_stack([self.intents, self.machine.target[: len(self.intents)]]),
             self.tree_first,
@@ -90,7 +98,7 @@ class DefaultModel(Struct, frozen=True, tag="default", rename={"intents": "scope
             self.out_of_scope,
             self.has_slots,
         )
-        return lambda: CrfDecoder(arrays, self.parts)
+        return lambda: CrfDecoder(self, arrays)
 
 
 class CrfArrays(NamedTuple):
@@ -123,15 +131,16 @@ class DecoderWorkspace(NamedTuple):
 
 
 class CrfDecoder:
-    def __init__(self, arrays: CrfArrays, parts: int) -> None:
-        self.arrays, self.paths = arrays, best_paths.new_paths()
+    def __init__(self, model: DefaultModel, arrays: CrfArrays) -> None:
+        self.model, self.arrays, self.paths = model, arrays, best_paths.new_paths()
+        parts = model.parts
         self.workspace = DecoderWorkspace(
             viterbi.workspace(arrays.graph),
             np.empty((best_paths.MAX_TOKENS, KNOWN), np.int64),
             np.empty(SENTENCE_FEATURES, np.int64),
             np.empty(parts // LANES + 1, np.int64),
             np.empty(parts + LANES, np.int32),
-            np.empty((best_paths.MAX_TOKENS, parts + LANES), np.int16),
+            np.zeros((best_paths.MAX_TOKENS, parts + LANES), np.int16),
             np.empty(len(arrays.intents)),
             np.empty((best_paths.MAX_TOKENS, arrays.graph.classes), np.float32),
             np.zeros(best_paths.MAX_TOKENS, np.int32),
@@ -143,21 +152,23 @@ class CrfDecoder:
         return _decode(self.arrays, self.workspace, self.paths, batch, request)
 
     def sausage(self, text: str, request: best_paths.Request) -> Choices:
-        """What each word of a sentence may be read as, in the block of its best intent."""
-        self.run(encode_all([text]), request)
-        intent, length = int(self.paths.tape[0, 0]) - 1, len(words_of(text))
-        others = request.output_costs.copy()
-        others[1 : len(self.arrays.intents) + 1] = best_paths.BANNED
-        others[intent + 1] = 0.0
-        self.run(encode_all([text]), request._replace(output_costs=others))
-        block, _, _, start = self.arrays.intents[intent].tolist()
-        width = self.arrays.tree_first[block + 1] - self.arrays.tree_first[block]
-        costs = (
-            self.workspace.tag_costs[:length, :width]
-            if self.arrays.has_slots
-            else np.zeros((length, width))
-        )
-        return Choices(start, [dict(list(enumerate(row))[1:]) for row in costs.tolist()])
+        """The cost of each intent, and then of each tag at each word. "No frame" has no path."""
+        model, arrays, workspace = self.model, self.arrays, self.workspace
+        self.run(encode_all([text]), request._replace(widen=np.inf))  # which sums every part
+        _weigh_intents(arrays, workspace, request.output_costs)
+        intents = dict(enumerate(workspace.intent_costs.tolist(), 1))
+        intents.pop(model.out_of_scope + 1, None)
+        words: Choices = [{} for _ in words_of(text)]
+        starts = dict(arrays.intents[:, [0, 3]].tolist())
+        ends = [*(starts[block] for block in range(1, len(starts))), len(model.machine.final)]
+        for block, end in enumerate(ends):
+            arcs = slice(model.machine.first[starts[block]], model.machine.first[end])
+            labels = np.unique(model.machine.ilabel[arcs])
+            _weigh_tags(arrays, workspace, block, len(words))
+            costs = workspace.tag_costs[: len(words), model.nodes[labels]]
+            for own, row in zip(words, costs, strict=True):
+                own.update(zip(labels.tolist(), row.tolist(), strict=True))
+        return [intents, *words]
 
 
 @kernel
@@ -239,6 +250,25 @@ def _lanes_within(arrays: CrfArrays, costs: np.ndarray, bound: float, lanes: np.
 
 
 @inner
+def _weigh_intents(arrays: CrfArrays, workspace: DecoderWorkspace, prior: np.ndarray) -> None:
+    sums, intents = workspace.intent_sums, arrays.intents
+    for intent in range(len(intents)):
+        own = (sums[intents[intent, 1]] + sums[intents[intent, 2]]) / UNIT
+        workspace.intent_costs[intent] = own + prior[intent + 1]
+
+
+@inner
+def _weigh_tags(arrays: CrfArrays, workspace: DecoderWorkspace, block: int, length: int) -> None:
+    tree = arrays.tree[arrays.tree_first[block] : arrays.tree_first[block + 1]]
+    for word in range(length):
+        costs, sums = workspace.tag_costs[word], workspace.sums[word]
+        costs[0] = 0.0
+        for node in range(1, len(tree)):
+            own = np.float32(sums[tree[node, 1]]) * np.float32(1 / UNIT)
+            costs[node] = costs[tree[node, 0]] + own
+
+
+@inner
 def _tag(
     arrays: CrfArrays,
     workspace: DecoderWorkspace,
@@ -247,15 +277,7 @@ def _tag(
     request: best_paths.Request,
 ) -> tuple[float, float, int]:
     """The best path through an intent's block."""
-    block = arrays.intents[intent, 0]
-    tree = arrays.tree[arrays.tree_first[block] : arrays.tree_first[block + 1]]
-    for word in range(length):
-        costs, sums = workspace.tag_costs[word], workspace.sums[word]
-        costs[0] = 0.0
-        for node in range(1, len(tree)):
-            costs[node] = costs[tree[node, 0]] + np.float32(sums[tree[node, 1]]) * np.float32(
-                1 / UNIT
-            )
+    _weigh_tags(arrays, workspace, wide(arrays.intents[intent, 0]), length)
     sausage = viterbi.Sausage(
         workspace.tag_costs, workspace.no_words, workspace.no_word_costs, request.output_costs
     )
@@ -272,19 +294,11 @@ def _read(
     length: int,
     request: best_paths.Request,
 ) -> None:
-    tokens, known, costs = (
-        paths.scratch.rows[:length],
-        workspace.known[:length],
-        workspace.intent_costs,
-    )
-    count, sums = (
-        sentence_features(tokens, known, paths.scratch.keys, workspace.features),
-        workspace.intent_sums,
-    )
-    add_costs(arrays, workspace.features[:count], arrays.intent_lanes, sums)
-    for intent in range(len(costs)):
-        own = (sums[arrays.intents[intent, 1]] + sums[arrays.intents[intent, 2]]) / UNIT
-        costs[intent] = own + request.output_costs[intent + 1]
+    tokens, known = paths.scratch.rows[:length], workspace.known[:length]
+    count = sentence_features(tokens, known, paths.scratch.keys, workspace.features)
+    add_costs(arrays, workspace.features[:count], arrays.intent_lanes, workspace.intent_sums)
+    _weigh_intents(arrays, workspace, request.output_costs)
+    costs = workspace.intent_costs
     elsewhere = np.inf
     if arrays.out_of_scope >= 0:
         elsewhere, costs[arrays.out_of_scope] = costs[arrays.out_of_scope], np.inf
@@ -316,9 +330,8 @@ def _read(
             untried += np.exp(chosen - cost) if cost < chosen + 14 else 0.0
         lead = -np.log(np.exp(rivals + best) + untried + 1e-9)
         best_paths.finish(paths, index, arrays.units, (size, length), (best, tags, lead))
-        paths.signals[index, confidence.SUPPORT] = min(-chosen, 20.0)
-        paths.signals[index, confidence.ELSEWHERE] = max(chosen - elsewhere + 8, 0.0)
-        best_paths.conclude(paths, index, request.weights)
+        paths.signals[index, signals.SUPPORT] = min(-chosen, 20.0)
+        paths.signals[index, signals.ELSEWHERE] = max(chosen - elsewhere + 8, 0.0)
 
 
 @inner
@@ -331,7 +344,7 @@ def _decode(
 ) -> int:
     marked = 0
     for index in range(len(batch.offsets) - 1):
-        length = best_paths.begin(paths, batch, index, request.guards)
+        length = best_paths.begin(paths, batch, index)
         if length < 0:
             return index
         tokens = paths.scratch.rows[:length]

@@ -241,3 +241,30 @@ def build_topology(data: Sequence[Labelled]) -> Topology:
         np.array([intents[sentence.intent] for sentence in data], np.int32),
         np.array([state for x in data for state in _gold_states(x, state_of)], np.int32),
     )
+
+
+def label_names(topology: Topology) -> list[str]:
+    """Epsilon, each intent, and the tag of each state.
+
+    A tag is B, I, L or U (it begins its unit, is inside it, is its last word or its only one), and
+    the unit's path. In that, `+` stands before what the word opens anew, and `>` before the slot
+    that carrier words lead up to. A unit of a sentence with several frames begins with `*`.
+    """
+
+    def named(path: UnitPath, keep: int = -1) -> str:
+        levels = ("+" * (at == keep) + x.name + x.fixed for at, x in enumerate(path))
+        return "/".join(levels) or ("*" if path else "(no frame)")
+
+    names = ["", *(f"@{named(intent)}" for intent in topology.intents)]
+    blocks = dict(zip(topology.structure.intent_block.tolist(), topology.intents, strict=True))
+    for block, (start, end) in enumerate(itertools.pairwise(topology.structure.blocks.tolist())):
+        several = "*" * (blocks[block] == SEVERAL)
+        for tag in topology.tags[start:end]:
+            if tag is None:
+                names.append(f"start of {named(_block(blocks[block]))}")
+                continue
+            place = "ILBU"[2 * (tag.keep >= 0) + tag.last]
+            names.append(
+                f"{place}-{several}{named(tag.path, tag.keep)}{f'>{tag.hint}' * bool(tag.hint)}"
+            )
+    return names

@@ -19,7 +19,7 @@ from slu.learning.crf.features import (
 )
 from slu.learning.crf.gazetteer import KNOWN, Gazetteer, learn_gazetteer, look_up
 from slu.learning.crf.model import UNIT, DefaultModel
-from slu.learning.crf.topology import Structure, Topology, build_topology
+from slu.learning.crf.topology import Structure, Topology, build_topology, label_names
 from slu.learning.crf.weights import (
     Hyperparameters,
     Weights,
@@ -159,13 +159,13 @@ class Trainer:
         if max(structure.counts[:2]) >= 2**16 - 1:
             raise DataError("there are too many kinds of frames; the limit is about 30,000")
         outputs, olabels = _outputs(topology)
-        tree_first, tree, ilabels = _trees(structure)
+        tree_first, tree, nodes = _trees(structure)
         scores = averaged(weights.arcs, weights).astype(float).round(3)
         intents, target = len(topology.intents), structure.arc_target
         source: np.ndarray = np.repeat(np.arange(len(structure.ends)), np.diff(structure.arc_first))
         columns = [
             (np.zeros(intents), source + 1),
-            (np.zeros(intents), ilabels[target]),
+            (np.arange(intents) + 1, target + intents + 1),
             (np.arange(intents) + 1, olabels[target]),
             (structure.blocks[structure.intent_block] + 1, target + 1),
         ]
@@ -177,6 +177,8 @@ class Trainer:
         features, feature_first, costs = _pruned(weights)
         return DefaultModel(
             from_arcs(source, ilabel, olabel, target, np.round(cost * 64) / 64, final),
+            label_names(topology),
+            np.append(np.zeros(intents + 1), nodes).astype(np.int32),
             units_of(outputs, self.computed),
             np.stack([structure.intent_block, items[first[:-1]] + 1, own], axis=1).astype(np.int32),
             topology.intents.index(OUT_OF_SCOPE) if OUT_OF_SCOPE in topology.intents else -1,

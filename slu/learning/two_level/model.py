@@ -77,7 +77,7 @@ class TwoLevelDecoder:
             costs = dict(enumerate(self.words.class_costs[at].tolist()))
             costs[int(self.words.words[at])] = float(self.words.word_costs[at])
             positions.append({label: x for label, x in costs.items() if label and x < np.inf})
-        return Choices(0, positions)
+        return positions
 
 
 @inner
@@ -93,7 +93,7 @@ def _decode(
         words.class_costs, words.words, words.word_costs, request.output_costs
     )
     for index in range(len(batch.offsets) - 1):
-        length = best_paths.begin(paths, batch, index, request.guards)
+        length = best_paths.begin(paths, batch, index)
         if length < 0:
             return index
         look_up(arrays.lexicon, paths.scratch.rows[:length], sausage, paths.unknown)
@@ -103,5 +103,4 @@ def _decode(
         if length and cost < np.inf:
             size = viterbi.tape_of(work, last, paths.tape)
             best_paths.finish(paths, index, arrays.units, (size, length), (cost, margin, margin))
-            best_paths.conclude(paths, index, request.weights)
     return len(batch.offsets) - 1

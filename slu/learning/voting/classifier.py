@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from fst.packed import check_array, check_indices, check_offsets, require
 from slu.frames.acts import act_costs
-from slu.frames.frame import Context, Record, Result, refusal
-from slu.learning import confidence
-from slu.learning.guards import guard
-from slu.learning.voting.items import Item, flatten, restore
-from slu.text import tokenizer
-from slu.text.normalization import MAX_LENGTH, NO_WORDS, has_words
+from slu.frames.frame import Context, Record
+from slu.frames.tape import Kind, Symbol
+from slu.learning import signals
+from slu.learning.learner import NO_MARKS, Candidate, Tapes
+from slu.learning.voting.items import Item, SlotPath, flatten
+from slu.text.normalization import MAX_LENGTH, encode_all, has_words
 from slu.text.words import folded
 
 SHARPNESS = 5  # the power of a normalised vote, so that many weak votes do not outweigh a sure one
@@ -79,15 +79,22 @@ def train_voting(records: Sequence[Record], repeats: Sequence[int]) -> VotingMod
     )
 
 
-class VotingReader:
-    def __init__(
-        self, model: VotingModel, weights: Sequence[float], guards: dict[str, list[str]]
-    ) -> None:
-        self.model, self.weights, self.guards = model, np.array(weights), guards
+class VotingLearner:
+    """Its tapes have no spans, so each frame covers the sentence and each value is a fixed slot."""
+
+    def __init__(self, model: VotingModel) -> None:
+        self.model = model
         self._rows = {pattern: row for row, pattern in enumerate(model.patterns)}
         self._types = {
             n: str(item.value) for n, item in enumerate(model.items) if item.place == (("", 0),)
         }
+        # Symbol `i` is item `i`. After them comes the slot of each, which a frame needs around it.
+        self.symbols: Sequence[Symbol] = [
+            Symbol(Kind.FRAME, str(x.value))
+            if x.is_type
+            else Symbol(Kind.FIXED, x.place[-1][0], x.value)
+            for x in model.items
+        ] + [Symbol(Kind.SLOT, x.place[-1][0]) for x in model.items]
 
     def _scores(self, patterns: set[str], context: Context) -> np.ndarray:
         model = self.model
@@ -99,18 +106,7 @@ class VotingReader:
             scores[list(self._types)] *= np.exp(-np.array(costs) / 4)
         return scores
 
-    def has_seen(self, word: str, types: set[str]) -> bool:
-        """Whether a word votes for one of these frame types."""
-        row = self._rows.get(folded(word))
-        voted = (
-            ()
-            if row is None
-            else self.model.voted[slice(*self.model.first[row : row + 2])].tolist()
-        )
-        return any(self._types.get(item) in types for item in voted)
-
-    def trial(self, text: str, context: Context) -> confidence.Trial:
-        """The frames that the votes give, and their signals."""
+    def _vote(self, text: str, context: Context) -> Candidate:
         patterns = _patterns(text)
         scores, items = self._scores(patterns, context), self.model.items
         top = max(self._types, key=lambda number: scores[number])
@@ -122,33 +118,39 @@ class VotingReader:
         ranked = np.append(np.sort(scores[list(winners.values())])[::-1], 1e-9)
         gaps = ranked[:-1] / ranked[1:] * ((ranked[:-1] >= LOW) & (ranked[1:] < HIGH))
         last = int(np.argmax(gaps))
-        kept = [items[n] for n in winners.values() if n == top or scores[n] >= ranked[last]]
+        kept = [n for n in winners.values() if n == top or scores[n] >= ranked[last]]
         words = [pattern for pattern in patterns if " " not in pattern]
-        signals = np.zeros(confidence.SIGNALS)
-        signals[confidence.BIAS], signals[confidence.SIZE], signals[confidence.TAG_MARGIN] = (
-            1,
-            np.log(len(kept)),
-            margin,
-        )
-        signals[confidence.ODDS] = min(
-            margin, np.log(ranked[last] / ranked[last + 1]), ranked[0] - LOW
-        )
-        signals[confidence.UNKNOWN] = sum(word not in self._rows for word in words) / max(
-            len(words), 1
-        )
-        return restore(kept), signals
+        own = np.zeros(signals.COUNT)
+        own[signals.BIAS], own[signals.SIZE], own[signals.TAG_MARGIN] = 1, np.log(len(kept)), margin
+        own[signals.ODDS] = min(margin, np.log(ranked[last] / ranked[last + 1]), ranked[0] - LOW)
+        own[signals.UNSEEN_SHARE] = sum(x not in self._rows for x in words) / max(len(words), 1)
+        return Candidate(list(self._tape(kept, (), len(text))), own, 0.0)
 
-    def read(self, texts: Sequence[str], context: Context) -> Iterator[tuple[int, Result]]:
-        """The key and the best reading of each sentence, however unsure."""
-        for key, text in zip(tokenizer.sentence_keys(texts), texts, strict=True):
-            if len(text) > MAX_LENGTH or not has_words(text):
-                yield key, refusal(text, NO_WORDS)
+    def _tape(self, kept: Sequence[int], above: SlotPath, end: int) -> Iterator[list[int]]:
+        """The postfix rows of the items in one frame. One with no frame above it is left out."""
+        items, depth = self.model.items, 2 * len(above)
+        for number in (n for n in kept if items[n].place[:-1] == above):
+            if not items[number].is_type:
+                yield [number, 0, 0, depth - 1]
                 continue
-            frames, signals = self.trial(text, context)
-            result = Result(text, frames, confidence.probability(signals @ self.weights), "learned")
-            guard(result, self.guards)
-            yield key, result
+            yield from self._tape(kept, items[number].place, 0)
+            yield [number, 0, end, depth]
+            if above:
+                yield [len(items) + number, 0, 0, depth - 1]
 
-    def alternatives(self, text: str, context: Context) -> list[Result]:
+    def decode(self, texts: Sequence[str], context: Context) -> Tapes:
+        found = list(self.candidates(texts[0], context, NO_MARKS))
+        rows = np.array(found[0].rows if found else (), np.int32).reshape(-1, 4)
+        own = found[0].signals if found else np.zeros(signals.COUNT)
+        return Tapes(encode_all(texts[:1]), rows, np.array([len(rows)], np.int64), own[None])
+
+    def segments(self) -> None:
+        """Votes have no spans."""
+
+    def candidates(self, text: str, context: Context, marks: np.ndarray) -> Iterator[Candidate]:
         """Voting gives one reading."""
-        return []
+        if len(text) <= MAX_LENGTH and has_words(text):
+            yield self._vote(text, context)
+
+    def sausage(self, text: str, context: Context, marks: np.ndarray) -> None:
+        """Voting has no FST."""

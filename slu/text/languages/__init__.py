@@ -29,13 +29,12 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fillers: tuple[str, ...] = ()  # may be ignored anywhere
     requests: tuple[str, ...] = ()  # may be ignored at the start
     function_words: tuple[str, ...] = ()  # may be ignored or missing
+    persons: tuple[str, ...] = ()  # the same, but before a value they give it another role
     links: tuple[str, ...] = ()  # may be missing
     light_verbs: tuple[str, ...] = ()  # may be missing, or stand for each other
     contrasts: tuple[tuple[str, str], ...] = ()  # links that never stand for each other
     synonyms: tuple[tuple[str, ...], ...] = ()
-    gists: dict[str, str] = {}  # a word that says what a light verb and this other word do
-    universals: tuple[str, ...] = ()  # "all", which adds nothing to a plural that a slot narrows
-    deictics: tuple[str, ...] = ()  # "here", which adds nothing where the context fills a slot
+    sound_alikes: dict[str, int] = {}  # words that a recogniser writes for a number
     plurals: tuple[str, ...] = ()  # endings
 
 

@@ -1,7 +1,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pynini
 import pytest
 from helpers import DATA, example, grammar, read, trained
@@ -10,11 +9,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import slu
-from fst.building import sausage_acceptor, unpack
-from slu import Frame, Record, Slot
+from slu import Frame, Record, Slot, machines
 from slu.frames.frame import meaning
 from slu.frames.records import nested_slots
-from slu.learning.confidence import SIGNALS, fit
 from slu.learning.two_level.tagger import Tagger, read_tagged
 from slu.learning.voting.items import flatten, restore, slot_value_form
 
@@ -71,18 +68,30 @@ def test_the_longest_sentences(models, cafe, text):
 
 
 @pytest.mark.parametrize("method", METHODS[:2])
-def test_the_kernel_finds_the_path_of_pynini(models, orders, method):
-    reader = models[method].reader
-    for record in orders[:40]:
-        choices = reader.decoder().sausage(record.text, reader.request)
-        machine = unpack(reader.model.machine).set_start(choices.start).arcsort()
-        best = pynini.shortestpath(
-            pynini.compose(sausage_acceptor(choices.positions), machine)
-        ).paths()
-        path = reader.path(record.text, reader.request)
-        labels = [label for label in best.olabels() if label]
-        assert [run[0] for run in path.runs] == labels[-len(path.runs) :]
-        assert method == "default" or path.cost == pytest.approx(float(best.weight()), abs=1e-2)
+def test_the_kernel_finds_the_path_and_cost_of_pynini(models, orders, method):
+    for model in (models[method], slu.train(example("cafe"), method=method)):
+        machine, interpreter = machines.integrated_fst(model), model.interpreter
+        for at, record in enumerate(orders[:100]):
+            text, context = f"uh {record.text} then", {"act": "price"} if at % 5 == 0 else {}
+            acceptor = machines.sentence_acceptor(model, text, context)
+            best = pynini.shortestpath(pynini.compose(acceptor, machine)).paths()
+            learner = interpreter.reader.learner
+            found = next(
+                learner.candidates(text, context, interpreter.marks(interpreter.lattice(text)))
+            )
+            paths = learner.decoder().paths
+            written = paths.runs[: paths.run_ends[0], 0].tolist()
+            if method == "default" or not context:  # the two-level acceptor has no place for an act
+                assert written == [x for x in best.olabels() if x][-len(written) :]
+                assert found.cost == pytest.approx(float(best.weight()), abs=1e-2)
+
+
+def test_each_label_of_the_default_model_means_one_thing(models):
+    model = models["default"].stored.trained.model
+    assert len(set(model.labels)) == len(model.labels)
+    assert {"@order", "U-order/+item/drink/count"} < set(model.labels)
+    arcs = set(zip(model.machine.ilabel.tolist(), model.machine.olabel.tolist(), strict=True))
+    assert len(arcs) == len(dict(arcs)) and 0 not in dict(arcs)
 
 
 def test_frames_without_spans_are_aligned(orders):
@@ -144,10 +153,15 @@ def test_the_papers_variants_on_the_railway_domain(units, smoothing):
     model = slu.train(
         example("railway"), method="two-level", units=units, tags=TAGS, smoothing=smoothing
     )
-    result = model.parse("para Barcelona me podría decir los horarios de trenes", min_confidence=0)
-    assert result.source == "learned"
-    assert result.segments[0].span[0] == 0
-    assert units == "pos" or str(result.frames[0]) == 'DEPARTURE-TIME(DESTINATION-CITY="Barcelona")'
+    shown = slu.explain(model, "para Barcelona me podría decir los horarios de trenes")
+    assert str(shown.best.frames[0]) == 'DEPARTURE-TIME(DESTINATION-CITY="Barcelona")'
+    assert shown.steps[0].span[0] == 0
+    assert units == "pos" or [x.unit for x in shown.steps] == [
+        "destination_marker",
+        "destination_city",
+        "query",
+        "timetable",
+    ]
 
 
 def test_the_tagger_uses_order_and_endings():
@@ -188,13 +202,6 @@ def test_the_papers_printed_form():
         slot_value_form([frame])
         == "(<i> ^mood interrogative ^sem <t0>)\n(<t0> ^type question ^q-slot agent)"
     )
-
-
-def test_calibration_recovers_known_weights():
-    chance, wanted = np.random.default_rng(0), np.zeros(SIGNALS)
-    wanted[:3], signals = (1, 2, -1), chance.normal(size=(5000, SIGNALS))
-    right = chance.random(5000) < 1 / (1 + np.exp(-signals @ wanted))
-    assert fit(signals, right, np.zeros(SIGNALS)) == pytest.approx(wanted, abs=0.2)
 
 
 def test_threads_and_pickles_give_the_same_results(models, cafe, orders):

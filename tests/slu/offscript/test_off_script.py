@@ -88,7 +88,7 @@ def test_no_threshold_gives_the_best_reading_but_no_exact_only_frame(home):
 
 def test_case_and_end_punctuation_change_no_confidence(home):
     assert {home.parse(x).confidence for x in ("lamp on", "Lamp on?")} == {1.0}
-    assert len({home.parse(x).confidence for x in ("uh on lamp", "Uh on lamp?")}) == 1
+    assert len({home.parse(x).confidence for x in ("uh on lamp", "Uh on lamp!")}) == 1
 
 
 def test_a_long_list_does_not_change_another_frames_chances(tmp_path):

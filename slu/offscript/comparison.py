@@ -1,0 +1,278 @@
+"""A sentence against a witness of the grammar's, word by word and as a whole."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from slu.frames.frame import Repair, Result, Segment, Span
+from slu.frames.records import frame_types
+from slu.frames.tape import Kind
+from slu.grammar.types.free_text import is_free_text
+from slu.learning import signals as learned
+from slu.learning.units import fixed_of
+from slu.offscript import accounting, lexicon, signals
+from slu.offscript.accounting import CARRIER, EXTRA, VALUE, Account, Witnessed
+from slu.offscript.features import intent_key
+from slu.offscript.lattice import InputLattice
+from slu.offscript.reading import Charge, Reading
+from slu.offscript.roles import Value, role_charges, values_of
+from slu.offscript.witness import Link, Witness, said_frames, said_span
+from slu.text.normalization import encode
+
+_SLIGHT_ASSUMED = (signals.FUNCTION_ASSUMED, signals.LINK_ASSUMED, signals.OPTIONAL)
+
+
+class _Pair(NamedTuple):
+    """A sentence and its witness."""
+
+    lattice: InputLattice
+    witness: Witness
+    values: list[Value]
+    status: list[int]  # of each word
+    types: set[str]
+
+    def is_next(self, left: Link, right: Link) -> bool:
+        """Whether both were said, one after the other but for fillers."""
+        between = self.lattice.sentence.fillers[left.after : right.first]
+        return not (left.assumed or right.assumed) and left.after <= right.first and all(between)
+
+
+def _unsaid(pair: _Pair) -> Iterator[Charge]:
+    """Values that an edit made, joined or split."""
+    sentence, links = pair.lattice.sentence, pair.witness.links
+    for value in pair.values:
+        own = [links[at] for at in value.links]
+        if any(x.assumed for x in own) or not all(map(pair.is_next, own, own[1:])):
+            first, after = min(x.first for x in own), max(x.after for x in own)
+            yield _in_place_of(pair, first, after, value.name)
+        elif any(
+            0 <= at < len(pair.status) and pair.status[at] == EXTRA and not sentence.fillers[at]
+            for at in (own[0].first - 1, own[-1].after)
+        ):
+            for x in pair.lattice.mentions:
+                rest = [*range(x.first, own[0].first), *range(own[-1].after, x.after)]
+                is_longer = x.first <= own[0].first and own[-1].after <= x.after and rest
+                if is_longer and x.content.name == value.name and value.frame in x.content.types:
+                    if all(pair.status[at] == EXTRA for at in rest):
+                        span = sentence.span(x.first, x.after)
+                        yield Charge(signals.VALUE_UNSAID, 1.0, span, value.name)
+    yield from _split_numbers(pair)
+
+
+def _in_place_of(pair: _Pair, first: int, after: int, slot: str) -> Charge:
+    """The charge for a value at these words, which takes in the dropped words beside them."""
+    sentence, count = pair.lattice.sentence, len(pair.status)
+
+    def reach(places: range) -> list[int]:
+        dropped = itertools.takewhile(lambda at: pair.status[at] == EXTRA, places)
+        return [at for at in dropped if not sentence.is_slight(at)]
+
+    words = [*reach(range(first - 1, -1, -1)), *range(first, after), *reach(range(after, count))]
+    span = sentence.span(min(words), max(words) + 1) if words else sentence.span(first, first)
+    return Charge(signals.VALUE_UNSAID, 1.0, span, slot)
+
+
+def _split_numbers(pair: _Pair) -> Iterator[Charge]:
+    """Numbers in a row stay in a row, and no filler is dropped to make one number of two."""
+    sentence, links = pair.lattice.sentence, pair.witness.links
+    place = {word: at for at, x in enumerate(links) for word in range(x.first, x.after)}
+    owner = {at: value for value in pair.values for at in value.links}
+    words = [at for at, is_filler in enumerate(sentence.fillers) if at in place or not is_filler]
+    for left, right in itertools.pairwise(words):
+        if sentence.roles[left] == sentence.roles[right] == lexicon.NUMBER:
+            first, second = place.get(left, -9), place.get(right, -9)
+            is_joined = right > left + 1 and owner.get(first) is owner.get(second)
+            value = owner.get(first) or owner.get(second)
+            if value and (second - first not in (0, 1) or is_joined):
+                yield Charge(signals.VALUE_UNSAID, 1.0, sentence.span(left, right + 1), value.name)
+
+
+def _free_text(pair: _Pair, is_far: bool) -> Iterator[Charge]:
+    """Free text would swallow any mistake, so the rest must be as the grammar has it.
+
+    Only fillers and articles may differ, and right beside the text only fillers.
+    """
+    sentence, witness, links = pair.lattice.sentence, pair.witness, pair.witness.links
+    for symbol, start, end, _ in witness.tape:
+        inside = witness.links_in((start, end)) if is_free_text(symbol) else []
+        if not inside or links[inside[0]].assumed:
+            continue
+        first, after = links[inside[0]].first, links[inside[-1]].after
+        span, around = sentence.span(first, after), links[max(inside[0] - 1, 0) : inside[-1] + 2]
+        slot = next((x.name for x in pair.values if inside[0] in x.links), None)
+        yield Charge(signals.FREE_TEXT, 1.0, span, slot)
+        if is_far or any(x.edit for x in around) or not all(map(pair.is_next, around, around[1:])):
+            yield Charge(signals.BLURRED, 1.0, span, slot)
+        for at in range(first, after):
+            if sentence.roles[at] == lexicon.NEGATION:
+                yield Charge(signals.NEGATED_VALUE, 1.0, sentence.span(at, at + 1), slot)
+
+
+def _assumed(pair: _Pair, is_bare: bool) -> Iterator[Charge]:
+    """A slight word is telling where it gives a fixed slot, ends the witness or is all it has."""
+    witness, script = pair.witness, pair.lattice.editor.script
+    in_values = {at for value in pair.values for at in value.links}
+    ends = {end for symbol, _, end, _ in witness.tape if symbol.kind is Kind.FIXED}
+    ends.add(witness.links[-1].end)
+    for at, link in enumerate(witness.links):
+        if link.assumed and at not in in_values:
+            word, signal, _ = link.assumed
+            is_telling = signal != signals.FUNCTION_ASSUMED and (is_bare or link.end in ends)
+            if signal == signals.OPTIONAL and pair.types.isdisjoint(script.optional[word]):
+                is_telling = True
+            span = pair.lattice.sentence.span(link.first, link.first)
+            yield Charge(signals.WORD_ASSUMED if is_telling else signal, 1.0, span, None, word)
+
+
+def _is_question(pair: _Pair, opener: int) -> bool:
+    """Whether the sentence asks, by its first word or its mark, and its witness does not."""
+    sentence, count = pair.lattice.sentence, len(pair.status)
+    if opener == next(
+        at
+        for at, own in enumerate(pair.status)
+        if own != EXTRA and (at >= opener or not sentence.is_slight(at))
+    ):
+        return False
+    if opener >= 0 and sentence.roles[opener] == lexicon.QUESTION:
+        return False
+    is_marked = accounting.has_question_mark(encode(sentence.text), sentence.tokens, sentence.notes)
+    return is_marked or accounting.opening_question(sentence.notes, 0, count) >= 0
+
+
+def _intents(witness: Witness) -> np.ndarray:
+    """Those of its frames, without the slots that the context filled."""
+    filled = {x.name for x, *_ in witness.tape if x.kind is Kind.FROM_CONTEXT}
+    keys = [
+        intent_key(frame.type, fixed_of(x for x in frame.slots if x.name not in filled))
+        for frame in witness.result.frames
+    ]
+    has_units = any(x.kind is Kind.UNIT and not depth for x, _, _, depth in witness.tape)
+    return np.array([0] if has_units or not keys else keys, np.int64)
+
+
+def _account(pair: _Pair, opener: int, lack: float, doubt: float) -> Account:
+    """The charges for the words that the witness lacks."""
+    lattice, editor, sentence = pair.lattice, pair.lattice.editor, pair.lattice.sentence
+    notes, status = sentence.notes.copy(), list(pair.status)
+    if any(x == EXTRA and not sentence.is_slight(at) for at, x in enumerate(status)):
+        for x in lattice.mentions:
+            is_dropped = EXTRA in status[x.first : x.after] and not x.edits
+            if is_dropped and not pair.types.isdisjoint(x.content.types):
+                notes[x.first : x.after, lexicon.FLAGS] |= lexicon.MENTIONED
+    for first, after, types in lattice.optional_phrases():
+        if max(status[first:after]) < CARRIER and not pair.types.isdisjoint(types):
+            status[first:after] = [accounting.OPTIONAL] * (after - first)
+    notes[:, lexicon.STATUS] = status
+    account = Account(sentence.tokens, notes, np.empty(len(notes)), np.zeros(signals.COUNT))
+    whole = Witnessed(
+        0, len(notes), opener, len(pair.values), lack, doubt, editor.script.is_lenient
+    )
+    accounting.charge_words(account, whole, editor.lexicon, editor.usage, _intents(pair.witness))
+    return account
+
+
+def _ignored(pair: _Pair) -> list[Span]:
+    """Each dropped word as it was typed, and each filler phrase as one."""
+    sentence, spans = pair.lattice.sentence, list[Span]()
+    phrases = sentence.notes[:, lexicon.PHRASE_FIRST].tolist()
+    for at, word in enumerate(sentence.words):
+        if pair.status[at] == EXTRA:
+            goes_on = at and pair.status[at - 1] == EXTRA
+            is_elided = sentence.text[word.start - 1 : word.start] in ("'", "’")
+            if goes_on and (is_elided or (sentence.fillers[at] and phrases[at] < at)):
+                spans[-1] = spans[-1][0], word.end
+            else:
+                spans.append((word.start, word.end))
+    return spans
+
+
+def _paraphrase(pair: _Pair, unsaid: Sequence[Charge]) -> str:
+    """The witness, with its slot's name in place of each value that was not said."""
+    links, sentence = pair.witness.links, pair.lattice.sentence
+    blanks = [(x.links, x.name) for x in pair.values if any(links[at].assumed for at in x.links)]
+    for charge in unsaid:
+        words = sentence.within(charge.span or (0, 0))
+        own = [at for at, x in enumerate(links) if not x.assumed and x.first in words]
+        blanks += [(own, charge.slot or "")] if own else []
+    text, end = "", 0
+    for own, name in sorted(blanks):
+        text += f"{pair.witness.text[end : links[own[0]].start]}<{name}>" * (
+            end <= links[own[0]].start
+        )
+        end = max(end, links[own[-1]].end)
+    return text + pair.witness.text[end:]
+
+
+def _result(pair: _Pair, unsaid: Sequence[Charge]) -> Result:
+    lattice, witness, sentence = pair.lattice, pair.witness, pair.lattice.sentence
+    own, repairs = witness.result, []
+    for link in witness.links:
+        if link.edit and link.edit.read != lattice.keys[link.first]:
+            repairs.append(link.edit.repair(sentence))
+        elif link.assumed:
+            repairs.append(Repair("", link.assumed.text, sentence.span(link.first, link.first)))
+    spans = ((x.unit, said_span(lattice, witness, x.span)) for x in own.segments or ())
+    return Result(
+        sentence.text,
+        said_frames(lattice, witness),
+        0.0,
+        "repaired",
+        own.reason,
+        [sentence.text[start:end] for start, end in _ignored(pair)] or None,
+        repairs or None,
+        [Segment(unit, span) for unit, span in spans if span] or None,
+        paraphrase=_paraphrase(pair, unsaid),
+        problem=own.problem,
+    )
+
+
+def compare(lattice: InputLattice, witness: Witness) -> Reading:
+    sentence, links, frames = lattice.sentence, witness.links, witness.result.frames
+    values, status = values_of(witness), [EXTRA] * len(sentence.words)
+    in_values = {at for value in values for at in value.links}
+    for at, link in enumerate(links):
+        status[link.first : link.after] = [VALUE if at in in_values else CARRIER] * (
+            link.after - link.first
+        )
+    pair = _Pair(lattice, witness, values, status, {"", *frame_types(frames)})
+    said = [x for x in links if not x.assumed]
+    moves = sum(left.first > right.first for left, right in itertools.pairwise(said))
+    carriers = sum(x == CARRIER and not sentence.is_slight(at) for at, x in enumerate(status))
+    assumed = list(_assumed(pair, is_bare=not carriers and len(values) < 2))
+    missing = sum(x.signal not in _SLIGHT_ASSUMED for x in assumed)
+    telling = (x for x in links if not (x.assumed and x.assumed.signal in _SLIGHT_ASSUMED))
+    opener = next((-1 if x.assumed else x.first for x in telling), -1)
+    doubt = float(any(x.signal == signals.WORD_ASSUMED for x in assumed))
+    account = _account(pair, opener, missing / max(1, missing + carriers + len(values)), doubt)
+    is_far = bool(moves) or any(x.signal != signals.FUNCTION_ASSUMED for x in assumed)
+    is_far |= bool(
+        account.signals[signals.OPTIONAL] or account.signals[signals.LINK : signals.LIGHT + 1].any()
+    )
+    unsaid = list(_unsaid(pair))
+    charges = [
+        *unsaid,
+        *assumed,
+        *_free_text(pair, is_far),
+        *role_charges(lattice, witness, values, status),
+        *(Charge(int(x.edit.kind), 1.0, sentence.span(x.first, x.after)) for x in links if x.edit),
+        *[Charge(signals.MOVE)] * moves,
+        *[Charge(signals.QUESTION)] * _is_question(pair, opener),
+    ]
+    own = account.signals
+    for charge in charges:
+        own[charge.signal] += charge.amount
+    accounting.conclude(account)
+    own[learned.BIAS] = own[signals.SEARCHED] = 1.0
+    edits: set[object] = {
+        *range(moves),
+        *((x.first, x.edit, x.assumed) for x in links if x.edit or x.assumed),
+    }
+    charged = zip(account.notes[:, lexicon.SIGNAL].tolist(), account.amounts.tolist(), strict=True)
+    for at, (signal, amount) in enumerate(charged):
+        if amount:
+            charges.append(Charge(signal, amount, sentence.span(at, at + 1)))
+            edits.add((at,))
+    alignment = [(sentence.span(x.first, x.after), witness.text[x.start : x.end]) for x in links]
+    return Reading(_result(pair, unsaid), own, charges, frozenset(edits), alignment)

@@ -1,0 +1,209 @@
+"""The input lattice: each way in which a sentence may differ from what was meant, with its cost.
+
+A word may be read, read as another (`edits.py`), or dropped, and a word may be assumed.
+Dropping costs what the scorer would charge at the least, so the search and the scorer agree.
+"""
+
+import copy
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fst.composition import offers_of
+from fst.jit import kernel, wide
+from slu.frames.frame import Result, show
+from slu.frames.tape import Kind
+from slu.grammar.lattice import Edits, lattice_of, nodes_of
+from slu.grammar.matcher import Matcher
+from slu.offscript import accounting, lexicon, signals
+from slu.offscript.accounting import Account, Usage, Witnessed
+from slu.offscript.assumable import assumable
+from slu.offscript.edits import Edit, EditKind, Vocabulary, packed
+from slu.offscript.lexicon import Lexicon, WordLists
+from slu.offscript.mentions import Mention, find_mentions
+from slu.offscript.reading import Charge, Reading
+from slu.offscript.script import Script
+from slu.offscript.search import TEXT_KEY, Assumable, Costs, Options
+from slu.offscript.sentence import sentence_of
+from slu.offscript.walk import Output, Track
+from slu.text import tokenizer
+from slu.text.normalization import has_words
+
+# The search only has to put the readings in order, and is quicker the less its costs add up to.
+_DEAREST = 3.5  # a word that is dropped or assumed, and a value that is assumed
+_IN_PLACE = 0.5  # a value that is assumed where a strange word or a number stands
+_LETTER = 2.0**-10  # of a skip word: where the grammar has a use for it, it is read
+_TEXT_WORD = 2.0**-5  # less than a filler, which free text keeps
+_MARGIN, _BOUND = 2.0, 8.0
+_LIST_EXAMPLES = 8  # entries of a run-time list that differ in their context
+
+_ASSUMED = {
+    lexicon.FUNCTION: signals.FUNCTION_ASSUMED,
+    lexicon.PERSON: signals.FUNCTION_ASSUMED,
+    lexicon.LINK: signals.LINK_ASSUMED,
+    lexicon.LIGHT: signals.LIGHT_ASSUMED,
+}
+
+
+class Phrase(NamedTuple):
+    """One that may be assumed, and the least that it is charged."""
+
+    text: str
+    signal: int = signals.WORD_ASSUMED
+    role: int = lexicon.CONTENT
+
+
+class Editor:
+    """Makes the lattices of sentences for one grammar, with its run-time lists."""
+
+    def __init__(
+        self,
+        matcher: Matcher,
+        script: Script,
+        lists: WordLists,
+        known: Lexicon,
+        usage: Usage,
+        weights: np.ndarray,
+    ) -> None:
+        self.matcher, self.script, self.lexicon = matcher, script, known
+        self.usage, self.weights, self.vocabulary = usage, weights, Vocabulary(lists)
+        symbols = matcher.grammar.symbols
+        names = sorted({x.name for x in symbols if x.kind in (Kind.FRAME, Kind.SLOT)})
+        self.names = {name: number for number, name in enumerate(names, 1)}
+        numbers = np.array([self.names.get(x.name, 0) for x in symbols], np.int32)
+        self.output = Output(matcher.kinds, numbers)
+        self.optional: dict[str, list[tuple[list[str], list[str]]]] = {}  # by their first word
+        for phrase, types in script.optional.items():
+            self.optional.setdefault(phrase.split()[0], []).append((phrase.split(), types))
+        carriers = [self._carrier(word) for word in script.carriers]
+        slight = [x for x in carriers if x.signal != signals.WORD_ASSUMED]
+        rest = [x for x in carriers if x.signal == signals.WORD_ASSUMED]
+        rest += [Phrase(x) for x in (*script.examples, chr(TEXT_KEY))]
+        self._phrases = slight + rest
+        self._assumable = self._tree(slight, 0), self._tree(rest, len(slight))
+        cheap, dear = (float(min(x.costs[x.costs > 0], default=_DEAREST)) for x in self._assumable)
+        jump, text = float(weights[signals.MOVE]), float(weights[signals.FREE_TEXT])
+        self.costs = Costs(jump, text, _TEXT_WORD, cheap, dear, _MARGIN, _BOUND)
+
+    def _carrier(self, word: str) -> Phrase:
+        role = sentence_of(word, self.lexicon).roles[0]
+        is_article = not self.vocabulary.pack.links and len(word) <= lexicon.SHORT
+        if is_article and word in self.script.optional:
+            return Phrase(word, signals.OPTIONAL)
+        return Phrase(word, _ASSUMED.get(role, signals.WORD_ASSUMED), role)
+
+    def _tree(self, phrases: Sequence[Phrase], first: int) -> Assumable:
+        costs = np.clip(self.weights[[x.signal for x in phrases]], _TEXT_WORD, _DEAREST)
+        return assumable([x.text for x in phrases], costs.tolist(), first)
+
+    def with_matcher(self, matcher: Matcher) -> "Editor":
+        """A view with that matcher's run-time lists."""
+        view = copy.copy(self)
+        view.matcher, view.vocabulary = matcher, self.vocabulary.with_lists(matcher.lists)
+        vars(view).pop("assumable", None)
+        return view
+
+    @functools.cached_property
+    def assumable(self) -> tuple[list[Phrase], tuple[Assumable, Assumable, Assumable]]:
+        """All the phrases; and the trees of the slight ones, the others, and some list entries."""
+        entries = []
+        for own in self.matcher.lists.values():
+            unlike = {show(x.context): x.text for x in own[99::-1] if has_words(x.text)}
+            entries += [Phrase(x) for x in unlike.values()][:_LIST_EXAMPLES]
+        return self._phrases + entries, (*self._assumable, self._tree(entries, len(self._phrases)))
+
+
+class InputLattice:
+    """One sentence, with all that may be made of its words."""
+
+    def __init__(self, editor: Editor, text: str) -> None:
+        self.editor, self.matcher = editor, editor.matcher
+        self.sentence = sentence = sentence_of(text, editor.lexicon)
+        self._edits = editor.vocabulary.edits(sentence)
+        self.edits: list[Edit] = [x for x in self._edits if x.kind is not EditKind.SOUND_ALIKE]
+        self.keys = [word.key for word in sentence.words]
+        for at, key in enumerate(self.keys):
+            if key in editor.vocabulary.listed:
+                sentence.notes[at, lexicon.FLAGS] |= lexicon.KNOWN
+        self._dropped = sentence.notes.copy()  # with each word's charge, once there are options
+
+    @functools.cached_property
+    def mentions(self) -> list[Mention]:
+        return find_mentions(self.matcher, self.sentence, self._edits)
+
+    def optional_phrases(self) -> Iterator[tuple[int, int, list[str]]]:
+        """Where the sentence has a phrase that is optional in some frame types, and in which."""
+        for at, key in enumerate(self.keys):
+            for words, types in self.editor.optional.get(key, ()):
+                if self.keys[at : at + len(words)] == words:
+                    yield at, at + len(words), types
+
+    @functools.cached_property
+    def options(self) -> Options:
+        sentence, editor = self.sentence, self.editor
+        notes = self._dropped
+        for first, after, _ in self.optional_phrases():
+            notes[first:after, lexicon.STATUS] = accounting.OPTIONAL
+        edits = packed([edit[:3] for edit in self.edits], sentence)
+        known = editor.lexicon, editor.usage, editor.weights
+        edits.cost[:] = np.maximum(editor.weights[[edit.kind for edit in self.edits]], _TEXT_WORD)
+        return _options(sentence.tokens, notes, edits, *known, editor.script.is_lenient)
+
+    def stranger(self) -> Reading | None:
+        """Where there is no witness: a reading that blames a word which the grammar lacks."""
+        sentence, own = self.sentence, np.zeros(signals.COUNT)
+        for at in np.flatnonzero(self.options.value_costs[1:] < _DEAREST).tolist():
+            signal, flags = self._dropped[at, [lexicon.SIGNAL, lexicon.FLAGS]].tolist()
+            if signal > signals.NUMBER and not flags & lexicon.KNOWN:
+                own[signal] = 1.0
+                charges = [Charge(signal, 1.0, sentence.span(at, at + 1))]
+                return Reading(Result(sentence.text, [], 0.0, "none"), own, charges)
+        return None
+
+
+@kernel
+def _options(
+    tokens: tokenizer.Tokenized,
+    notes: np.ndarray,
+    edits: Edits,
+    known: Lexicon,
+    usage: Usage,
+    weights: np.ndarray,
+    is_lenient: bool,
+) -> Options:
+    count, rows = len(notes), tokens.rows
+    lattice, nodes = lattice_of(tokens.pieces, edits, 0.0), nodes_of(tokens.pieces, edits)
+    starts, stops = np.empty(count, np.int32), np.full(len(lattice.breaks), -1, np.int32)
+    stops[-1] = count
+    account = Account(tokens, notes, np.empty(count), np.zeros(signals.COUNT))
+    anywhere = Witnessed(wide(0), count, wide(-1), count, 0.0, 0.0, is_lenient)
+    accounting.charge_words(account, anywhere, known, usage, np.empty(0, np.int64))
+    drops, values = np.empty(count), np.full(count + 1, _DEAREST)
+    is_filler, is_stranger, strangers = np.empty(count, np.bool_), np.empty(count, np.bool_), 0
+    for at in range(count):
+        starts[at] = nodes[rows[at, tokenizer.PIECE]]
+        stops[starts[at]], signal = at, notes[at, lexicon.SIGNAL]
+        letters = rows[at, tokenizer.LAST] - rows[at, tokenizer.FIRST]
+        drops[at] = min(_DEAREST, account.amounts[at] * weights[signal]) + _LETTER * letters
+        is_filler[at], is_known = signal == signals.FILLER, notes[at, lexicon.FLAGS] & lexicon.KNOWN
+        for edit in edits.rows:
+            is_known |= edit[0] <= rows[at, tokenizer.PIECE] < edit[1]
+        is_number = notes[at, lexicon.ROLE] == lexicon.NUMBER
+        is_stranger[at] = signal >= signals.SEEN and not (is_known or is_number)
+        strangers += is_stranger[at] and drops[at] > _DEAREST
+        if is_stranger[at] or is_number:
+            values[at] = values[at + 1] = _IN_PLACE
+    number = -1
+    for at in range(count):  # no filler is dropped inside a value to make one number of two
+        if not is_filler[at]:
+            is_number = notes[at, lexicon.ROLE] == lexicon.NUMBER
+            is_filler[number + 1 : at if is_number and number >= 0 else 0] = False
+            number = at if is_number else -1
+    credits = np.zeros(count)
+    for at in range(count if 2 * strangers <= count + 1 else 0):  # else it is far from the grammar
+        if is_stranger[at]:
+            credits[at], drops[at] = drops[at], 0.0
+    track, unguided = Track(lattice, offers_of(lattice), stops), np.full(count, -1, np.int64)
+    return Options(track, starts, edits.cost, drops, credits, values, is_filler, unguided)

@@ -1,0 +1,109 @@
+"""Why a reading is refused: its heaviest charge, as a problem and in words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slu.frames.frame import Problem, ProblemKind, Result, Span, show_frames
+from slu.frames.records import frame_types
+from slu.grammar.compiled import Content
+from slu.offscript import signals
+from slu.offscript.reading import Charge, Reading
+from slu.offscript.scorer import FORBIDDEN, START, wording_odds
+from slu.text.words import words_of
+
+_Message = tuple[ProblemKind, str]
+_CHANGES: _Message = "protected_word", '"{said}" may change the meaning'
+_UNKNOWN: _Message = "unknown_word", '"{said}" is unknown here, and may change the meaning'
+_FOREIGN: _Message = "extra_word", '"{said}" does not belong with the other words'
+_ROLE: _Message = "word_order", 'the words around "{said}" give it another role'
+_MESSAGES: dict[int, _Message] = {
+    **dict.fromkeys((signals.NEGATION, signals.NEGATION_SEEN, signals.NEGATED_VALUE), _CHANGES),
+    **dict.fromkeys((signals.PROTECTED, signals.PROTECTED_SEEN, signals.NUMBER), _CHANGES),
+    **dict.fromkeys(range(signals.UNKNOWN_FIRST, signals.PREFIXED + 1), _UNKNOWN),
+    **dict.fromkeys((signals.SEEN, signals.COMMON, signals.OTHER_WORD), _FOREIGN),
+    signals.VALUE_DROPPED: ("extra_word", '"{said}" is a value that no slot is left for'),
+    signals.NEW_PAIR: ("extra_word", 'no known sentence has "{said}" beside the other values'),
+    signals.DANGLING: ("missing_word", 'the sentence stops at "{said}"'),
+    signals.WORD_ASSUMED: ("missing_word", 'the nearest sentence needs "{word}"'),
+    signals.MISSING_SHARE: ("missing_word", "telling words of the nearest sentence are missing"),
+    **dict.fromkeys((signals.CROSSED, signals.RELINKED, signals.NEW_CUE), _ROLE),
+    signals.BLURRED: ("ambiguous", "it is not clear where the free text begins and ends"),
+    signals.QUESTION: ("question", "this is a question, and the nearest sentence is not"),
+    signals.NEW_VALUE: ("bad_value", '"{said}" does not fit the slot {slot}'),
+    signals.VALUE_UNSAID: ("bad_value", '"{said}" does not fit the slot {slot}'),
+}
+
+
+def _heaviest(reading: Reading, weights: np.ndarray) -> Charge | None:
+    """A word that was said is more at fault than one that is missing because of it."""
+    whole = (
+        [Charge(signals.MISSING_SHARE, share)]
+        if (share := reading.signals[signals.MISSING_SHARE])
+        else []
+    )
+    charges = [
+        x for x in (*reading.charges, *whole) if x.signal in _MESSAGES or x.signal in FORBIDDEN
+    ]
+
+    def rank(charge: Charge) -> tuple[bool, bool, float]:
+        cost, span = charge.amount * weights[charge.signal], charge.span
+        is_heavy = cost >= START / 2
+        return is_heavy, is_heavy and bool(span and span[0] < span[1]), cost
+
+    return max(charges, key=rank, default=None)
+
+
+def _whole_words(text: str, span: Span | None) -> Span | None:
+    """With what apostrophes join to them: "don't", and not its "t"."""
+    words = words_of(text, joined=True) if span and span[0] < span[1] else ()
+    own = [x for x in words if span and x.start < span[1] and span[0] < x.end]
+    return (own[0].start, own[-1].end) if own else span
+
+
+def _described(charge: Charge, text: str, contents: Sequence[Content]) -> tuple[ProblemKind, str]:
+    start, end = charge.span or (0, 0)
+    said = text[start:end]
+    expects = ", ".join(
+        dict.fromkeys(x.expects for x in contents if x.name == charge.slot and x.expects)
+    )
+    expected = f"; expected {expects}" if expects else ""
+    if charge.signal == signals.NO_WITNESS and charge.slot:
+        return "bad_value", f'"{said}" does not fit the slot {charge.slot}{expected}'
+    if charge.signal == signals.NO_WITNESS:
+        return "no_match", "no known sentence has such frames"
+    if charge.signal == signals.VALUE_UNSAID and start == end:
+        return "missing_slot", f"the slot {charge.slot} is missing{expected}"
+    if charge.signal == signals.CROSSED and not charge.span:
+        return "word_order", "the words of two frames are mixed"
+    kind, message = _MESSAGES[charge.signal]
+    return kind, message.format(said=said, slot=charge.slot, word=charge.word) + expected * (
+        kind == "bad_value"
+    )
+
+
+def refused(reading: Reading, weights: np.ndarray, contents: Sequence[Content]) -> Result:
+    """The refusal of a reading, with its confidence and its paraphrase."""
+    own = reading.result
+    result = Result(own.text, [], own.confidence, "none", own.reason, paraphrase=own.paraphrase)
+    charge, rival = (
+        _heaviest(reading, weights),
+        reading.signals[signals.RIVAL] * weights[signals.RIVAL],
+    )
+    is_near = wording_odds(reading.signals, weights) + rival > START / 3
+    if own.problem and (is_near or not charge):
+        result.problem = own.problem
+    elif is_near and reading.rival and rival > START / 3:
+        result.reason = f"it could also mean {show_frames(reading.rival.result.frames)}"
+        result.problem = Problem("ambiguous")
+    elif charge and (not is_near or charge.signal in FORBIDDEN):
+        charge = charge._replace(span=_whole_words(own.text, charge.span))
+        types = frame_types(own.frames)
+        kind, result.reason = _described(
+            charge, own.text, [x for x in contents if set(x.types) & set(types)]
+        )
+        result.problem = Problem(kind, charge.span, charge.slot)
+    else:
+        result.reason = f"the best reading has a confidence of only {own.confidence:.2f}"
+        result.problem = Problem("unsure")
+    return result

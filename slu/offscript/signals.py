@@ -1,0 +1,86 @@
+"""What the scorer looks at. Kernels read these numbers, and models store weights by these names.
+
+A reading's signals are one vector. The first part says whether it is the best of the candidates,
+and the second how far the sentence departs from the reading's witness.
+"""
+
+from slu.learning import signals as learned
+
+CHOICE = (
+    *learned.NAMES,
+    "searched",  # the grammar's search found it
+    "overruled",  # the learned model prefers another reading
+)
+SEARCHED, OVERRULED = range(learned.COUNT, len(CHOICE))
+
+# Departures that seldom matter. A long sentence can bear more of them.
+SLIGHT = (
+    "filler",
+    "optional_phrase",  # one that the grammar makes optional elsewhere in this frame type
+    "function_word",
+    "link",
+    "light_verb",
+    "function_word_assumed",
+    "link_assumed",
+    "light_verb_assumed",
+    "synonym",
+    "inflection",
+    "spelling",
+    "move",
+)
+(
+    FILLER, OPTIONAL, FUNCTION, LINK, LIGHT, FUNCTION_ASSUMED, LINK_ASSUMED, LIGHT_ASSUMED,
+    SYNONYM, INFLECTION, SPELLING, MOVE,
+) = range(len(CHOICE), len(CHOICE) + len(SLIGHT))  # fmt: skip
+
+# Words of substance that the witness lacks.
+EXTRA = (
+    "seen_word",  # real sentences of this intent have it
+    "common_word",  # those of several other intents do, as with a wake word
+    "protected_seen",
+    "negation_seen",
+    "dangling_link",  # the sentence ends in it, as if cut off
+    "value_dropped",
+    "other_word",  # of another pattern or intent
+    "number",
+    "protected",
+    "negation",
+    "unknown_first",  # before the command begins
+    "unknown_inside",
+    "unknown_last",
+    "unknown_prefixed",  # a word of the intent with a prefix: "unlock"
+)
+(
+    SEEN, COMMON, PROTECTED_SEEN, NEGATION_SEEN, DANGLING, VALUE_DROPPED, OTHER_WORD, NUMBER,
+    PROTECTED, NEGATION, UNKNOWN_FIRST, UNKNOWN_INSIDE, UNKNOWN_LAST, PREFIXED,
+) = range(MOVE + 1, MOVE + 1 + len(EXTRA))  # fmt: skip
+
+WHOLE = (
+    "word_assumed",  # a telling word of the grammar's sentence
+    "brief",  # a word of substance is extra or missing, and there is little else to go by
+    "replaced",  # a strange word is there, and a telling one is not
+    "relinked",  # one linking word for another
+    "crossed",  # a word that marks a value's role has gone to another value
+    "question",  # it is asked, and the witness is not
+    "free_text",
+    "free_text_blurred",  # there is an edit at its border
+    "negated_value",  # free text or a new value holds a negation
+    "missing_share",  # of the telling words of the nearest real sentence
+    "slot_added",  # to those of that sentence
+    "slot_lacking",
+    "new_cue",  # no real sentence leads up to that slot with that word
+    "new_pair",  # no sentence has those two slots together
+    "new_value",  # the surprise at it, in that slot
+    "rival",  # another meaning has a witness as near: 1 for a tie
+    "value_unsaid",  # an edit made, joined or split it
+    "no_witness",
+    "nothing_known",  # the learned model has seen none of the words
+)
+(
+    WORD_ASSUMED, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED, NEGATED_VALUE,
+    MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE, RIVAL, VALUE_UNSAID,
+    NO_WITNESS, NOTHING_KNOWN,
+) = range(PREFIXED + 1, PREFIXED + 1 + len(WHOLE))  # fmt: skip
+
+NAMES = (*CHOICE, *SLIGHT, *EXTRA, *WHOLE)
+COUNT, DEPARTURES = len(NAMES), len(CHOICE)  # the departures begin at that place

@@ -1,0 +1,146 @@
+"""The word lists and the script that a model stores, from a grammar's tree and its samples."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from slu.frames.frame import Frame, Record
+from slu.frames.records import nested_slots
+from slu.frames.tape import Kind
+from slu.grammar import syntax
+from slu.grammar.compiled import CompiledGrammar
+from slu.grammar.validation import Validator
+from slu.learning.trees import tree_of
+from slu.learning.units import Labelled
+from slu.learning.values import number_words
+from slu.offscript import lexicon
+from slu.offscript.lexicon import Lexicon, WordLists
+from slu.offscript.script import Script
+from slu.offscript.sentence import sentence_of
+from slu.text.languages import language
+from slu.text.words import distinct_words, folded, words_of
+
+_MAX_PHRASES = 300  # of one optional part; its own optional parts still count
+
+
+def language_words(code: str) -> WordLists:
+    return WordLists(code, language(code), number_words(code))
+
+
+def with_meaningful(words: WordLists, records: Iterable[Record]) -> WordLists:
+    """A filler that is a whole sentence with frames, or a whole value, is no filler."""
+    fillers = {folded(x): x for x in (*words.pack.fillers, *words.pack.requests)}
+    longest, texts = max(map(len, fillers), default=0) + 4, set[str]()
+    for record in records:
+        texts.update([record.text] if record.frames else ())
+        slots = (x for _, x in nested_slots(record.frames or ()) if not isinstance(x.value, Frame))
+        texts.update(record.text[slice(*x.span)] for x in slots if x.span)
+    keys = {folded(text) for text in texts if len(text) <= longest} & fillers.keys()
+    return replace(words, meaningful=sorted({*words.meaningful, *(fillers[x] for x in keys)}))
+
+
+def grammar_words(grammar: syntax.SyntaxTree, samples: Iterable[Labelled]) -> WordLists:
+    """The samples add the words that the grammar joins from pieces."""
+    texts = []
+    for item in grammar.walk():
+        if isinstance(item, syntax.Words):
+            texts.append(item.text)
+        elif isinstance(item, syntax.Listed) and not item.description.startswith(
+            ("<number", "<ordinal")
+        ):
+            texts += [entry.text for entry in item.entries]
+    code = grammar.language
+    return WordLists(
+        code,
+        language(code),
+        number_words(code),
+        sorted(distinct_words(list(dict.fromkeys(texts))) | _carriers(samples)),
+        list(grammar.skip),
+        list(grammar.fillers),
+        list(grammar.protected),
+    )
+
+
+def _carriers(samples: Iterable[Labelled]) -> set[str]:
+    """The words outside slots."""
+    found = set[str]()
+    for sample in samples:
+        words = iter(words_of(sample.text))
+        for path, _, length in sample.runs:
+            keys = [next(words).key for _ in range(length)]
+            found.update(() if path and path[-1].kind is Kind.SLOT else keys)
+    return found
+
+
+def _optional(grammar: syntax.SyntaxTree) -> Iterator[tuple[str, str]]:
+    """Each phrase outside values that may be left out and means nothing, with its frame type."""
+    traits, stack, seen = Validator(grammar).traits, [(grammar.start, "")], set()
+    while stack:
+        item, frame = place = stack.pop()
+        if place in seen or isinstance(item, syntax.Call):
+            continue
+        seen.add(place)
+        if isinstance(item, syntax.Bracket):
+            if item.symbol.kind is Kind.FRAME:
+                frame = item.symbol.name
+            elif not traits(item.item).frame:
+                continue
+        if traits(item).can_be_empty and not traits(item).meaningful:
+            for phrase in syntax.phrases(item, grammar.rules, _MAX_PHRASES) or ():
+                yield phrase, frame
+        stack += [(child, frame) for child in grammar.children(item)]
+
+
+def script_of(
+    grammar: syntax.SyntaxTree,
+    compiled: CompiledGrammar,
+    samples: Sequence[Labelled],
+    with_lists: Sequence[bool],
+    known: Lexicon,
+) -> Script:
+    """`with_lists` says which samples have made-up words for the entries of run-time lists."""
+    optional: dict[str, set[str]] = {}
+    for phrase, frame in set(_optional(grammar)):
+        own = sentence_of(phrase, known)
+        if own.words and lexicon.NEGATION not in own.roles:
+            optional.setdefault(" ".join(word.key for word in own.words), set()).add(frame)
+    texts = {(x.name, frame) for x in compiled.contents if x.has_text for frame in x.types}
+    examples: dict[tuple[str, str, str], str] = {}
+    cues: dict[str, dict[str, set[str]]] = {}
+    for sample, is_made_up in zip(samples, with_lists, strict=True):
+        sentence = sentence_of(sample.text, known)
+        for node in tree_of(sample.runs).walk():
+            frame, before = node.step.name, None
+            for item in node.items:
+                if isinstance(item, int):
+                    before = before if sentence.roles[item] == lexicon.FUNCTION else item
+                    continue
+                cue, name = "" if before is None else sentence.words[before].key, item.step.name
+                if before is not None and sentence.roles[before] == lexicon.LINK:
+                    cues.setdefault(frame, {}).setdefault(cue, set()).add(name)
+                is_value = item.step.kind is not Kind.FRAME and not item.children
+                if is_value and not is_made_up and (name, frame) not in texts:
+                    said = sentence.said(item.words[0], item.words[-1] + 1)
+                    examples[frame, cue, name] = min(
+                        examples.get((frame, cue, name), said), said, key=len
+                    )
+                before = None
+    frames = (
+        x
+        for x in grammar.walk()
+        if isinstance(x, syntax.Bracket) and isinstance(x.item, syntax.Series)
+    )
+    exact_only = {
+        x.symbol.name
+        for x in frames
+        for mark in grammar.children(x.item)
+        if isinstance(mark, syntax.Mark) and mark.symbol.kind is Kind.EXACT_ONLY
+    }
+    return Script(
+        sorted(_carriers(samples)),
+        sorted(set(examples.values())),
+        {phrase: sorted(types) for phrase, types in optional.items()},
+        {frame: {cue: sorted(slots) for cue, slots in own.items()} for frame, own in cues.items()},
+        sorted(exact_only),
+        grammar.is_lenient and bool(language(grammar.language).protected),
+    )

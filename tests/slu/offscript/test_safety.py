@@ -1,0 +1,118 @@
+"""Sentences that a careless reading would act on, beside some that must be understood."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import grammar, read, trained
+
+import slu
+from benchmarks.corrections import home, outcomes
+from slu import Frame, Record, Slot
+from slu.frames.frame import meaning
+
+CASES = json.loads(Path(__file__).with_name("safety_cases.json").read_text("utf-8"))
+
+
+def frames_of(short):
+    return [Frame(kind, [Slot(*slot) for slot in slots]) for kind, *slots in short]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
+def test_case(case):
+    source = grammar(case["grammar"]) if "grammar" in case else None
+    data = [Record(text, frames_of(short)) for text, short in case.get("data", {}).items()]
+    model = slu.compile(source) if case["verb"] == "compile" else slu.train(source, data)
+    for text, short in case["sentences"].items():
+        result = model.with_lists(case.get("lists", {})).parse(text)
+        if result.frames or text not in case.get("may_refuse", ()):
+            assert meaning(result.frames) == meaning(frames_of(short)), text
+        assert result.frames or (result.reason and result.problem)
+
+
+def test_more_real_sentences_give_more_right_answers_and_no_wrong_ones():
+    domain = home()
+    right, wrong, acted_on = zip(
+        *(outcomes(domain, size) for size in (0, 29, 30, 100)), strict=True
+    )
+    assert right[0] < right[1] < right[3] and abs(right[1] - right[2]) < 0.05
+    assert right[3] > 0.4
+    assert max(wrong) == 0 and not any(acted_on)
+
+
+ROLES = """$city = rome | oslo; $unit = knights | tower | castle;
+$start = @fly( fly from ^from($city) to ^to($city) )
+       | @wait( wait ^hours(<number 1..24>) hours ^minutes(<number 1..59>) minutes )
+       | @pick( pick ^low(<number 1..5>) ^high(<number 6..9>) )
+       | @attack( attack the ^target(tower | castle) [with ^count(<number 1..9>) knights] )
+       | @remind( remind me at ^hour(<number 1..12>) )
+       | @in( zoom in ) | @out( zoom out )
+       | @tea( tea (to go ^away=true | for here ^away=false) )
+       | @order( order ^item(@cup( ^n(<number 1..9>) [^size(big)] ^kind(tea | coffee) )){1,2} );"""
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("to oslo from rome fly", 'fly(to="oslo", from="rome")'),
+        ("wait 5 minutes 3 hours", "wait(minutes=5, hours=3)"),
+        ("with 2 knights attack the tower", 'attack(count=2, target="tower")'),
+        (
+            "order 2 tea 1 coffee big",
+            'order(item=cup(n=2, kind="tea"), item=cup(n=1, kind="coffee", size="big"))',
+        ),
+        ("wait 30 hours 2 minutes", ""),
+        ("pick 7 3", ""),
+        ("attack with the tower", ""),
+        ("remind me in 10", ""),
+        ("zoom", ""),
+        ("tea", ""),
+        ("fly to rome to oslo", ""),
+        ("order 1 tea 2 tea 3 tea", ""),
+    ],
+)
+def test_slots_may_move_but_keep_their_roles(sentence, expected):
+    assert read(trained(ROLES), sentence) == expected
+
+
+def test_one_correction_opens_nothing_else():
+    data = [
+        Record(
+            "storm the castle with 3 knights",
+            [Frame("attack", [Slot("target", "castle"), Slot("count", 3)])],
+        ),
+        Record("attack the bridge", [Frame("attack", [Slot("target", "bridge")])]),
+        Record("don't forget to zoom in", [Frame("in", [])]),
+    ]
+    model = slu.train(grammar(ROLES), data)
+    assert read(model, "uh storm the tower with 5 knights") == 'attack(target="tower", count=5)'
+    assert read(model, "attack the bridge please") == 'attack(target="bridge")'
+    for sentence in (
+        "attack the village", "storm 2 knights with the tower", "storm the tower with 50 knights",
+        "defend the tower with 5 knights", "the castle", "don't zoom in",
+    ):  # fmt: skip
+        assert read(model, sentence) == "", sentence
+
+
+def test_a_correction_keeps_the_kind_of_its_list_entry():
+    source = grammar(
+        "$start = @on( turn on the ^x(<list thing>) {kind = lamp} ) | @on( lock the ^x(<list thing>) {kind = lock} );"
+    )
+    lists = {
+        "thing": [
+            {"text": x, "context": {"kind": kind}}
+            for x, kind in (("spot", "lamp"), ("bulb", "lamp"), ("gate", "lock"))
+        ]
+    }
+    model = slu.train(
+        source,
+        [
+            {
+                "text": "brighten the spot",
+                "lists": lists,
+                "frames": [{"type": "on", "slots": [{"name": "x", "value": "spot"}]}],
+            }
+        ],
+    )
+    assert read(model.with_lists(lists), "brighten the bulb") == 'on(x="bulb")'
+    assert model.with_lists(lists).parse("brighten the gate").problem.kind == "context"
