@@ -98,6 +98,7 @@ class LearnedReader:
         own = out.signals[at]
         if own[signals.NO_WITNESS] and self.setting.weights[signals.NO_WITNESS]:
             own[signals.DEPARTURES :], own[signals.NO_WITNESS] = 0.0, 1.0  # there is no more to say
+            result.ignored = None
         return Reading(result, own, charges)
 
     def reading(

@@ -274,5 +274,9 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
         if amount:
             charges.append(Charge(signal, amount, sentence.span(at, at + 1)))
             edits.add((at,))
-    alignment = [(sentence.span(x.first, x.after), witness.text[x.start : x.end]) for x in links]
+    blanks = {at: f"<{x.name}>" for x in values for at in x.links if links[at].assumed}
+    alignment = [
+        (sentence.span(x.first, x.after), blanks.get(at) or witness.text[x.start : x.end])
+        for at, x in enumerate(links)
+    ]
     return Reading(_result(pair, unsaid), own, charges, frozenset(edits), alignment)

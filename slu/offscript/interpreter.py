@@ -1,6 +1,7 @@
 """From a sentence to its readings: candidates from the grammar and the learned model, scored."""
 
 import copy
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -132,6 +133,11 @@ class Interpreter:
         for other in guided:
             other.result.source = "learned"
         others = [self._allowed(reading), *guided]
+        if lattice and has_precedents and not reading.result.paraphrase:
+            for second in itertools.islice(candidates, 1):  # which has another intent
+                own, wanted = self.reader.reading(text, second, context, lattice)
+                if wanted.types == guide.types:  # real sentences say which fixed slots a type has
+                    others.append(reading := self._allowed(own))
         if not is_settled:
             ranked, others = rank([*found, *others], reading, context, self.weights), []
         for candidate in candidates if count > 1 else ():
