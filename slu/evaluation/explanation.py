@@ -76,7 +76,7 @@ class Explanation(Struct):
         ]
         lines += [f"  refused: {self.result.reason}"] if not self.result.frames else []
         lines += [f"  ignored: {', '.join(best.ignored)}"] if best.ignored else []
-        lines += [f'  read "{x.heard}" as "{x.read}"' for x in best.repairs or ()]
+        lines += [f'  read "{x.heard}" as "{x.read}"' for x in best.repairs or () if x.heard]
         lines += self._alignment() if self.alignment else []
         title = (
             "Segments and costs"
@@ -164,7 +164,7 @@ def _witnessed(
     if not (interpreter and result.paraphrase):
         return [], {}
     lattice = interpreter.lattice(text)
-    readings, first = interpreter.readings(text, lattice, context, True)
+    readings, first = interpreter.readings(text, lattice, context)
     reading = readings[0] if result.frames else interpreter.blamed(lattice, readings, first)
     assert reading
     costs = (reading.signals * interpreter.weights).round(2).tolist()

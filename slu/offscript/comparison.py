@@ -156,7 +156,11 @@ def _account(pair: _Pair, opener: int, lack: float, doubt: float) -> Account:
     """The charges for the words that the witness lacks."""
     lattice, editor, sentence = pair.lattice, pair.lattice.editor, pair.lattice.sentence
     notes, status = sentence.notes.copy(), list(pair.status)
-    if any(x == EXTRA and not sentence.is_slight(at) for at, x in enumerate(status)):
+    extra = (at for at, x in enumerate(status) if x == EXTRA and not sentence.is_slight(at))
+    if any(
+        notes[at, lexicon.FLAGS] & lexicon.KNOWN or sentence.roles[at] == lexicon.NUMBER
+        for at in extra
+    ):
         for x in lattice.mentions:
             is_dropped = EXTRA in status[x.first : x.after] and not x.edits
             if is_dropped and not pair.types.isdisjoint(x.content.types):

@@ -55,7 +55,7 @@ class Interpreter:
         if result := self.memory.recall(text, context, self.lists):
             return result
         lattice = self.lattice(text)
-        readings, first = self.readings(text, lattice, context, threshold > 0, n_best)
+        readings, first = self.readings(text, lattice, context, n_best, threshold == 0)
         standing = [x.result for x in readings if x.result.frames]
         if (
             standing
@@ -110,47 +110,68 @@ class Interpreter:
         text: str,
         lattice: InputLattice | None,
         context: Context,
-        is_brief: bool,
         count: int = 1,
+        is_thorough: bool = False,
     ) -> tuple[list[Reading], Reading | None]:
         """The best reading of each meaning, best first; and the grammar's nearest sentence.
 
-        If it `is_brief`, it does not ask the learned model what it cannot vouch for.
+        Unless it is thorough, it does not look for readings that a strange word would refuse.
         """
-        found = self._witnessed(lattice, context, None) if lattice else []
-        ranked, first = rank(found, None, context, self.weights), next(iter(found), None)
-        has_precedents = bool(self.reader.precedents.texts)
-        is_sure = ranked and ranked[0].result.confidence >= DEFAULT_THRESHOLD
+        has_precedents, found = bool(self.reader.precedents.texts), []
+        is_strict = not (has_precedents or is_thorough or count > 1)
+        is_hopeless = (
+            is_strict and lattice and not lattice.editor.script.is_lenient and lattice.stranger()
+        )
+        for reading in self._witnessed(lattice, context, None):
+            found.append(reading)
+            if is_hopeless and not reading.signals[signals.FREE_TEXT]:  # which alone could hold it
+                break
+        ranked = rank(found, None, context, self.weights)
+        is_sure = bool(ranked) and ranked[0].result.confidence >= DEFAULT_THRESHOLD
         is_settled = is_sure and (not has_precedents or _has_only_fillers(ranked[0]))
-        is_hopeless = lattice and is_brief and not (found or has_precedents) and lattice.stranger()
-        if (is_settled or is_hopeless) and count == 1:
-            return ranked, first
-        candidates = self.reader.learner.candidates(text, context, self.marks(lattice))
+        if count > 1 or not (is_settled or is_hopeless):
+            preferred, others, rivals = self._learned(text, lattice, context)
+            found += others
+            if not is_settled:
+                ranked = rank(found, preferred, context, self.weights)
+            ranked = with_others(ranked, [*others, *(rivals if count > 1 else ())], self.weights)
+        return ranked, next((x for x in found if x.edits is not None), None)
+
+    def _learned(
+        self, text: str, lattice: InputLattice | None, context: Context
+    ) -> tuple[Reading | None, list[Reading], Iterator[Reading]]:
+        """The learned model's own choice, all the readings that it leads to, and its rivals."""
+        reader = self.reader
+        candidates = reader.learner.candidates(text, context, self.marks(lattice))
         if not (best := next(candidates, None)):
-            return ranked, first
-        reading, guide = self.reader.reading(text, best, context, lattice)
-        guided = self._witnessed(lattice, context, guide) if lattice else []
-        for other in guided:
-            other.result.source = "learned"
-        others = [self._allowed(reading), *guided]
-        if lattice and has_precedents and not reading.result.paraphrase:
+            return None, [], iter(())
+        preferred, guide = reader.reading(text, best, context, lattice)
+        readings = [self._allowed(preferred), *self._witnessed(lattice, context, guide)]
+        for reading in readings:
+            reading.result.source = "learned"
+        if lattice and reader.precedents.texts and not preferred.result.paraphrase:
             for second in itertools.islice(candidates, 1):  # which has another intent
-                own, wanted = self.reader.reading(text, second, context, lattice)
+                variant, wanted = reader.reading(text, second, context, lattice)
                 if wanted.types == guide.types:  # real sentences say which fixed slots a type has
-                    others.append(reading := self._allowed(own))
-        if not is_settled:
-            ranked, others = rank([*found, *others], reading, context, self.weights), []
-        for candidate in candidates if count > 1 else ():
-            own = np.zeros(learned.COUNT)
-            own[learned.BIAS], own[learned.ODDS] = 1.0, (best.cost - candidate.cost) / 2
-            rival, _ = self.reader.reading(text, candidate._replace(signals=own), context, lattice)
-            others.append(self._allowed(rival))
-        return with_others(ranked, others, self.weights), first or next(iter(guided), None)
+                    readings.append(preferred := self._allowed(variant))
+
+        def rivals() -> Iterator[Reading]:
+            for candidate in candidates:
+                own = np.zeros(learned.COUNT)
+                own[learned.BIAS], own[learned.ODDS] = 1.0, (best.cost - candidate.cost) / 2
+                yield self._allowed(
+                    reader.reading(text, candidate._replace(signals=own), context, lattice)[0]
+                )
+
+        return preferred, readings, rivals()
 
     def _witnessed(
-        self, lattice: InputLattice, context: Context, guide: Guide | None
-    ) -> list[Reading]:
-        return [self._allowed(compare(lattice, x)) for x in witnesses(lattice, context, guide)]
+        self, lattice: InputLattice | None, context: Context, guide: Guide | None
+    ) -> Iterator[Reading]:
+        if lattice:
+            yield from (
+                self._allowed(compare(lattice, x)) for x in witnesses(lattice, context, guide)
+            )
 
     def _allowed(self, reading: Reading) -> Reading:
         """A frame that is marked `!` is never given, at any threshold."""

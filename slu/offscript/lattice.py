@@ -36,7 +36,8 @@ _DEAREST = 3.5  # a word that is dropped or assumed, and a value that is assumed
 _IN_PLACE = 0.5  # a value that is assumed where a strange word or a number stands
 _LETTER = 2.0**-10  # of a skip word: where the grammar has a use for it, it is read
 _TEXT_WORD = 2.0**-5  # less than a filler, which free text keeps
-_MARGIN, _BOUND = 2.0, 8.0
+_MARGIN = 2.0
+_BOUNDS = (8.0, 4.5, 2.0, 1.0)  # on the other edits of a sentence with so many strange words
 _LIST_EXAMPLES = 8  # entries of a run-time list that differ in their context
 
 _ASSUMED = {
@@ -85,7 +86,7 @@ class Editor:
         self._assumable = self._tree(slight, 0), self._tree(rest, len(slight))
         cheap, dear = (float(min(x.costs[x.costs > 0], default=_DEAREST)) for x in self._assumable)
         jump, text = float(weights[signals.MOVE]), float(weights[signals.FREE_TEXT])
-        self.costs = Costs(jump, text, _TEXT_WORD, cheap, dear, _MARGIN, _BOUND)
+        self.costs = Costs(jump, text, _TEXT_WORD, cheap, dear, _MARGIN, _BOUNDS[0])
 
     def _carrier(self, word: str) -> Phrase:
         role = sentence_of(word, self.lexicon).roles[0]
@@ -151,12 +152,21 @@ class InputLattice:
         edits.cost[:] = np.maximum(editor.weights[[edit.kind for edit in self.edits]], _TEXT_WORD)
         return _options(sentence.tokens, notes, edits, *known, editor.script.is_lenient)
 
+    @property
+    def costs(self) -> Costs:
+        """The more words are past saving, the less is spent on finding the nearest sentence."""
+        options, costs = self.options, self.editor.costs
+        harmless = float(options.drop_costs @ options.is_filler) + costs.slight / 2
+        strangers = min(int((options.credits > _DEAREST).sum()), len(_BOUNDS) - 1)
+        return costs._replace(harmless=harmless, bound=_BOUNDS[strangers])
+
     def stranger(self) -> Reading | None:
-        """Where there is no witness: a reading that blames a word which the grammar lacks."""
+        """A reading that blames the first word of substance which the grammar lacks, if any."""
         sentence, own = self.sentence, np.zeros(signals.COUNT)
         for at in np.flatnonzero(self.options.value_costs[1:] < _DEAREST).tolist():
             signal, flags = self._dropped[at, [lexicon.SIGNAL, lexicon.FLAGS]].tolist()
-            if signal > signals.NUMBER and not flags & lexicon.KNOWN:
+            is_edited = any(edit.first <= at < edit.after for edit in self.edits)
+            if signal > signals.NUMBER and not (flags & lexicon.KNOWN or is_edited):
                 own[signal] = 1.0
                 charges = [Charge(signal, 1.0, sentence.span(at, at + 1))]
                 return Reading(Result(sentence.text, [], 0.0, "none"), own, charges)
@@ -181,7 +191,7 @@ def _options(
     anywhere = Witnessed(wide(0), count, wide(-1), count, 0.0, 0.0, is_lenient)
     accounting.charge_words(account, anywhere, known, usage, np.empty(0, np.int64))
     drops, values = np.empty(count), np.full(count + 1, _DEAREST)
-    is_filler, is_stranger, strangers = np.empty(count, np.bool_), np.empty(count, np.bool_), 0
+    is_filler, credits = np.empty(count, np.bool_), np.zeros(count)
     for at in range(count):
         starts[at] = nodes[rows[at, tokenizer.PIECE]]
         stops[starts[at]], signal = at, notes[at, lexicon.SIGNAL]
@@ -191,9 +201,10 @@ def _options(
         for edit in edits.rows:
             is_known |= edit[0] <= rows[at, tokenizer.PIECE] < edit[1]
         is_number = notes[at, lexicon.ROLE] == lexicon.NUMBER
-        is_stranger[at] = signal >= signals.SEEN and not (is_known or is_number)
-        strangers += is_stranger[at] and drops[at] > _DEAREST
-        if is_stranger[at] or is_number:
+        is_stranger = signal >= signals.SEEN and not (is_known or is_number)
+        if is_stranger:
+            credits[at], drops[at] = drops[at], 0.0
+        if is_stranger or is_number:
             values[at] = values[at + 1] = _IN_PLACE
     number = -1
     for at in range(count):  # no filler is dropped inside a value to make one number of two
@@ -201,9 +212,5 @@ def _options(
             is_number = notes[at, lexicon.ROLE] == lexicon.NUMBER
             is_filler[number + 1 : at if is_number and number >= 0 else 0] = False
             number = at if is_number else -1
-    credits = np.zeros(count)
-    for at in range(count if 2 * strangers <= count + 1 else 0):  # else it is far from the grammar
-        if is_stranger[at]:
-            credits[at], drops[at] = drops[at], 0.0
     track, unguided = Track(lattice, offers_of(lattice), stops), np.full(count, -1, np.int64)
     return Options(track, starts, edits.cost, drops, credits, values, is_filler, unguided)

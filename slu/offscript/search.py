@@ -65,6 +65,7 @@ class Costs(NamedTuple):
     rest: float  # and any other
     margin: float  # above the best witness, up to which others are looked for
     bound: float
+    harmless: float = 0.0  # up to which a witness only drops fillers, and has no rival that edits
 
 
 class _Search(NamedTuple):
@@ -192,7 +193,7 @@ def _read(
         if events & walk.READ_VALUE:
             token[MEANING] = mix(token[MEANING], word)
         if events & walk.READ_TEXT:
-            cost += costs.text_word + costs.text_slot * (search.tokens[index, WITHIN] != _IN_TEXT)
+            cost += costs.text_word + costs.text_slot * (token[WITHIN] != _IN_TEXT)  # at its end
         if events & walk.FRAME_CLOSED:
             cost += _drop_gaps(token, options.drop_costs, wide(0))
         _keep(search, cost, costs.bound)
@@ -274,7 +275,8 @@ def _run(
             break
         if action == _FINISH:
             if not _visit(search.seen, token[WORDING]) and not _visit(search.seen, token[MEANING]):
-                found[done], done, bound = index, done + 1, min(bound, cost + costs.margin)
+                margin = costs.margin if cost > costs.harmless else costs.harmless - cost
+                found[done], done, bound = index, done + 1, min(bound, cost + margin)
             continue
         covered, mask = token[LOW], token[MASK]
         while mask:

@@ -93,7 +93,7 @@ def witnesses(
 ) -> Iterator[Witness]:
     """The nearest first, as far as the search can tell."""
     editor, matcher = lattice.editor, lattice.matcher
-    output, options, costs = editor.output, lattice.options, editor.costs
+    output, options, costs = editor.output, lattice.options, lattice.costs
     if guide:
         wanted = np.full(len(lattice.keys), -1, np.int64)
         for at, name in guide.slots.items():

@@ -40,7 +40,7 @@ def trials(model: Model, records: Sequence[Record]) -> Iterator[Trial]:
         )
         if view.interpreter and not (view.matcher and view.matcher.match(record.text, context)[0]):
             lattice = view.interpreter.lattice(record.text)
-            for best in view.interpreter.readings(record.text, lattice, context, True)[0][:1]:
+            for best in view.interpreter.readings(record.text, lattice, context)[0][:1]:
                 if frames := best.result.frames:
                     yield best.signals, meaning(frames) == meaning(record.frames or [])
 
