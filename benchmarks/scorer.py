@@ -39,6 +39,7 @@ LEAST = {
     **dict.fromkeys(("unknown_first", "unknown_inside", "unknown_last"), REFUSING),
     "replaced": 40.0,  # a quarter of the witness, and so a verb with two values and a noun
     "new_value": 2.5,  # one new value in a slot does not open it
+    "closed_slot": 2.0,  # a slot in which one value of a hundred was new takes no more
     "rival": scorer.START + 0.5,
     **dict.fromkeys(("common_word", "protected_seen", "new_cue", "missing_share"), 2.0),
     **dict.fromkeys(("seen_word", "relinked", "slot_added", "slot_lacking"), 0.3),

@@ -143,7 +143,7 @@ def _charge(
     if is_value or role == lexicon.NUMBER:
         return signals.VALUE_DROPPED if is_value else signals.NUMBER, 1.0
     if notes[at, STATUS] == OPTIONAL and not (is_last and role == lexicon.LINK):
-        return signals.OPTIONAL, 1.0 if at == 0 or notes[at - 1, STATUS] != OPTIONAL else 0.1
+        return signals.OPTIONAL_PHRASE, 1.0 if at == 0 or notes[at - 1, STATUS] != OPTIONAL else 0.1
     if role == lexicon.LINK:
         return signals.DANGLING if is_last and notes[at, STATUS] == EXTRA else signals.LINK, 1.0
     if role == lexicon.LIGHT:
@@ -184,7 +184,7 @@ def charge_words(
 
     `ignore unknown` leaves less of the charge for an unknown word, the more else there is.
     """
-    notes, has_stranger, doubt = account.notes, False, witness.doubt
+    notes, has_strange_word, doubt = account.notes, False, witness.doubt
     evidence = _evidence(notes, witness)
     tolerance = 1 / max(1.0, (evidence / _TOLERANT) ** 2)
     for at in range(witness.first, witness.after):
@@ -197,11 +197,11 @@ def charge_words(
                 doubt = max(doubt, amount**2 if signal == signals.COMMON else amount)
             notes[at, SIGNAL], account.amounts[at] = signal, amount
             account.signals[signal] += amount
-            has_stranger |= signal >= signals.UNKNOWN_FIRST or signal == signals.OTHER_WORD
+            has_strange_word |= signal >= signals.UNKNOWN_FIRST or signal == signals.OTHER_WORD
             evidence += _SEEN_EVIDENCE * (signal in (signals.SEEN, signals.PROTECTED_SEEN))
     brevity = min(1.0, max(0.0, (_AMPLE - evidence) / (_AMPLE - _BRIEF)))
     account.signals[signals.BRIEF] += doubt * brevity
-    account.signals[signals.REPLACED] += has_stranger * max(0.0, witness.lack - _SMALL_LACK)
+    account.signals[signals.REPLACED] += has_strange_word * max(0.0, witness.lack - _SMALL_LACK)
 
 
 @inner

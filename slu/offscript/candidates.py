@@ -67,6 +67,10 @@ class LearnedReader:
     ) -> None:
         self.learner, self.values, self.numbers = learner, values, numbers
         self.precedents, self.setting, self.symbols = known, setting, learner.symbols
+        self._conditions: dict[int, list[list[Symbol]]] = {}
+        for precedent, conditions in known.conditions:
+            self._conditions.setdefault(precedent, []).append(conditions)
+        self._slots = [x.name * (x.kind in (Kind.SLOT, Kind.UNIT)) for x in self.symbols]
 
     def value(self, text: str, symbol: Symbol, _: list[Any], start: int, end: int) -> Any:
         """The value that real sentences give these words."""
@@ -74,12 +78,17 @@ class LearnedReader:
 
     def paraphrase(self, text: str, rows: Sequence[Row], found: Sequence[int]) -> str | None:
         """The precedents that were found, with the values of a tape in their blanks."""
-        said: dict[str, list[str]] = {}
-        for at, name, _ in leaves(rows, self.symbols):
-            said.setdefault(name, []).append(text[rows[at][1] : rows[at][2]])
-        parts = " ".join(self.precedents.texts[x] for x in found if x >= 0).split(BLANK)
+        texts = self.precedents.texts
+        whole = " ".join([texts[x] for x in found if x >= 0])
+        if BLANK not in whole:
+            return whole or None
+        said, inside, parts = dict[str, list[str]](), -1, whole.split(BLANK)
+        for symbol, start, end, depth in rows:
+            if depth >= inside and start < end and (name := self._slots[symbol]):
+                said.setdefault(name, []).append(text[start:end])
+            inside = depth
         parts[1::2] = [said[x].pop(0) if said.get(x) else f"<{x}>" for x in parts[1::2]]
-        return "".join(parts) or None
+        return "".join(parts)
 
     def held(
         self, result: Result, rows: Sequence[Row], out: Compared, at: int, row: int
@@ -122,7 +131,7 @@ class LearnedReader:
             hints, compute = Hints(_flags(lattice), kinds), self._computing(lattice, rows, mentions)
         tape = np.array(rows, np.int32).reshape(-1, 4)
         tapes = Tapes(encode_all([text]), tape, np.array([len(rows)]), candidate.signals[None])
-        out, extras = nearest.compare(self.setting, tapes, hints), Extras(iter(()), [])
+        out, extras = nearest.compare_tapes(self.setting, tapes, hints), Extras(iter(()), [])
         frames = build_frames(rows, symbols, text, compute, extras)
         result = Result(text, frames, 0.0, "learned", segments=candidate.segments)
         result.ignored = [text[start:end] for _, start, end in out.dropped.tolist()] or None
@@ -176,7 +185,7 @@ class LearnedReader:
         for frame, low, high in zip(frames, [-1, *ends], ends, strict=False):
             tapes = (x.tape for at, x in mentions.items() if low < at <= high)
             entries = [symbols[row[0]] for tape in tapes for row in tape if symbols[row[0]].context]
-            options, unmet = self.precedents.conditions.get(found[high], [[]]), []
+            options, unmet = self._conditions.get(found[high], [[]]), []
             for conditions in options:
                 own = [
                     x for x in conditions if not (x.kind is Kind.FROM_CONTEXT and frame.all(x.name))

@@ -21,7 +21,7 @@ from slu.offscript.roles import Value, role_charges, values_of
 from slu.offscript.witness import Link, Witness, said_frames, said_span
 from slu.text.normalization import encode
 
-_SLIGHT_ASSUMED = (signals.FUNCTION_ASSUMED, signals.LINK_ASSUMED, signals.OPTIONAL)
+_SLIGHT_ASSUMED = (signals.FUNCTION_ASSUMED, signals.LINK_ASSUMED, signals.OPTIONAL_PHRASE)
 
 
 class _Pair(NamedTuple):
@@ -95,6 +95,10 @@ def _free_text(pair: _Pair, is_far: bool) -> Iterator[Charge]:
     Only fillers and articles may differ, and right beside the text only fillers.
     """
     sentence, witness, links = pair.lattice.sentence, pair.witness, pair.witness.links
+    is_edited = any(x.edit or x.assumed for x in links)
+    is_edited |= any(
+        x == EXTRA and not y for x, y in zip(pair.status, sentence.fillers, strict=True)
+    )
     for symbol, start, end, _ in witness.tape:
         inside = witness.links_in((start, end)) if is_free_text(symbol) else []
         if not inside or links[inside[0]].assumed:
@@ -106,7 +110,7 @@ def _free_text(pair: _Pair, is_far: bool) -> Iterator[Charge]:
         if is_far or any(x.edit for x in around) or not all(map(pair.is_next, around, around[1:])):
             yield Charge(signals.BLURRED, 1.0, span, slot)
         for at in range(first, after):
-            if sentence.roles[at] == lexicon.NEGATION:
+            if is_edited and sentence.roles[at] == lexicon.NEGATION:
                 yield Charge(signals.NEGATED_VALUE, 1.0, sentence.span(at, at + 1), slot)
 
 
@@ -120,7 +124,7 @@ def _assumed(pair: _Pair, is_bare: bool) -> Iterator[Charge]:
         if link.assumed and at not in in_values:
             word, signal, _ = link.assumed
             is_telling = signal != signals.FUNCTION_ASSUMED and (is_bare or link.end in ends)
-            if signal == signals.OPTIONAL and pair.types.isdisjoint(script.optional[word]):
+            if signal == signals.OPTIONAL_PHRASE and pair.types.isdisjoint(script.optional[word]):
                 is_telling = True
             span = pair.lattice.sentence.span(link.first, link.first)
             yield Charge(signals.WORD_ASSUMED if is_telling else signal, 1.0, span, None, word)
@@ -242,7 +246,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
         )
     pair = _Pair(lattice, witness, values, status, {"", *frame_types(frames)})
     said = [x for x in links if not x.assumed]
-    moves = sum(left.first > right.first for left, right in itertools.pairwise(said))
+    moves = [(x.first, y.first) for x, y in itertools.pairwise(said) if x.first > y.first]
     carriers = sum(x == CARRIER and not sentence.is_slight(at) for at, x in enumerate(status))
     assumed = list(_assumed(pair, is_bare=not carriers and len(values) < 2))
     missing = sum(x.signal not in _SLIGHT_ASSUMED for x in assumed)
@@ -252,7 +256,8 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
     account = _account(pair, opener, missing / max(1, missing + carriers + len(values)), doubt)
     is_far = bool(moves) or any(x.signal != signals.FUNCTION_ASSUMED for x in assumed)
     is_far |= bool(
-        account.signals[signals.OPTIONAL] or account.signals[signals.LINK : signals.LIGHT + 1].any()
+        account.signals[signals.OPTIONAL_PHRASE]
+        or account.signals[signals.LINK : signals.LIGHT + 1].any()
     )
     unsaid = list(_unsaid(pair))
     charges = [
@@ -261,7 +266,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
         *_free_text(pair, is_far),
         *role_charges(lattice, witness, values, status),
         *(Charge(int(x.edit.kind), 1.0, sentence.span(x.first, x.after)) for x in links if x.edit),
-        *[Charge(signals.MOVE)] * moves,
+        *[Charge(signals.MOVE)] * len(moves),
         *[Charge(signals.QUESTION)] * _is_question(pair, opener),
     ]
     own = account.signals
@@ -270,7 +275,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
     accounting.conclude(account)
     own[learned.BIAS] = own[signals.SEARCHED] = 1.0
     edits: set[object] = {
-        *range(moves),
+        *moves,
         *((x.first, x.edit, x.assumed) for x in links if x.edit or x.assumed),
     }
     charged = zip(account.notes[:, lexicon.SIGNAL].tolist(), account.amounts.tolist(), strict=True)

@@ -113,7 +113,8 @@ class Vocabulary:
         boundaries = sentence.tokens.rows[:, tokenizer.BOUNDARY].tolist()
         for at, key in enumerate(keys):
             for read, kind in dict(self._others(key, roles[at])).items():
-                if kind is EditKind.SPELLING or read in self:
+                goes_on = kind is EditKind.SOUND_ALIKE and roles[at - 1 : at] == [lexicon.NUMBER]
+                if kind is EditKind.SPELLING or goes_on or read in self:
                     found.append(Edit(at, at + 1, read, kind))
             if flags[at] & lexicon.REQUEST and firsts[at] == at:
                 found += self._other_requests(keys[at : afters[at]], at)
@@ -130,7 +131,7 @@ def first_pieces(sentence: Sentence) -> list[int]:
     return [*sentence.tokens.rows[:, tokenizer.PIECE].tolist(), len(sentence.tokens.pieces)]
 
 
-def packed(edits: Sequence[tuple[int, int, str]], sentence: Sentence) -> Edits:
+def lattice_edits(edits: Sequence[tuple[int, int, str]], sentence: Sentence) -> Edits:
     """Rows of (first word, word after, what is read), as the lattice of a matcher takes them."""
     pieces, offsets = first_pieces(sentence), [0]
     rows = []

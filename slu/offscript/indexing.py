@@ -217,7 +217,7 @@ class Indexer:
             np.cumsum([0, *(len(bag) for bag, _ in chosen)]).astype(np.int32),
             np.array([entry for bag, _ in chosen for entry in bag], np.int32),
             [self._text(parts[0]) for _, parts in chosen],
-            {at: own for at, own in conditions.items() if [] not in own},
+            [(at, x) for at, own in conditions.items() if [] not in own for x in own],
             sorted(set(itertools.compress(self.names, is_new & is_value))),
         )
 

@@ -9,7 +9,6 @@ import numpy as np
 from slu.frames.frame import Context, Entry, Problem, Result, refusal
 from slu.frames.records import frame_types
 from slu.frames.tape import build_frames
-from slu.grammar import misses
 from slu.grammar.matcher import Matcher
 from slu.learning import signals as learned
 from slu.learning.learner import BATCH, NO_MARKS
@@ -26,7 +25,7 @@ from slu.offscript.witness import Guide, witnesses
 from slu.options import DEFAULT_THRESHOLD
 from slu.text.normalization import NO_WORDS, has_words
 
-_NO_READING = "the model has no reading of these words"
+_NO_READING = "no sentence that the model knows is near this one"
 
 
 class Interpreter:
@@ -71,11 +70,15 @@ class Interpreter:
             result.confidence = (
                 standing[0].confidence if standing and readings[0].result.frames else 0.0
             )
-        elif lattice:
-            result = misses.refuse(lattice.matcher, text)
         else:
             result = refusal(text, _NO_READING, Problem("no_match"))
         if n_best > 1:
+            void = [
+                x.result
+                for x in readings
+                if threshold and scorer.is_forbidden(x.signals, self.weights)
+            ]
+            standing = [x for x in standing if not any(x is other for other in void)]
             result.alternatives = standing[: n_best - bool(result.frames)] or None
         return result
 
@@ -95,7 +98,7 @@ class Interpreter:
                 first.signals, self.weights
             )
             return best if lead > scorer.START else first
-        return first or best or lattice.stranger()
+        return first or best or lattice.unknown_word()
 
     def marks(self, lattice: InputLattice | None) -> np.ndarray:
         """Where the sentence has values of the grammar's, as the learned model sees that."""
@@ -120,7 +123,10 @@ class Interpreter:
         has_precedents, found = bool(self.reader.precedents.texts), []
         is_strict = not (has_precedents or is_thorough or count > 1)
         is_hopeless = (
-            is_strict and lattice and not lattice.editor.script.is_lenient and lattice.stranger()
+            is_strict
+            and lattice
+            and not lattice.editor.script.is_lenient
+            and lattice.unknown_word()
         )
         for reading in self._witnessed(lattice, context, None):
             found.append(reading)
@@ -149,8 +155,9 @@ class Interpreter:
         readings = [self._allowed(preferred), *self._witnessed(lattice, context, guide)]
         for reading in readings:
             reading.result.source = "learned"
-        if lattice and reader.precedents.texts and not preferred.result.paraphrase:
-            for second in itertools.islice(candidates, 1):  # which has another intent
+        if lattice and reader.precedents.texts and preferred.signals[signals.NO_WITNESS]:
+            for second in itertools.islice(candidates, 1):  # the best with another intent
+                candidates = itertools.chain([second], candidates)
                 variant, wanted = reader.reading(text, second, context, lattice)
                 if wanted.types == guide.types:  # real sentences say which fixed slots a type has
                     readings.append(preferred := self._allowed(variant))
@@ -191,10 +198,10 @@ class Interpreter:
         while done < len(texts):
             tapes = learner.decode(texts[done : done + BATCH], context)
             out, segments = (
-                nearest.compare(reader.setting, tapes, nearest.NO_HINTS),
+                nearest.compare_tapes(reader.setting, tapes, nearest.NO_HINTS),
                 learner.segments(),
             )
-            ends = tapes.ends.tolist()
+            ends, precedents = tapes.ends.tolist(), out.nearest.tolist()
             rows, low, dropped = tapes.rows[: ends[-1]].tolist(), 0, dict[int, list[str]]()
             for at, start, end in out.dropped.tolist():
                 dropped.setdefault(at, []).append(texts[done + at][start:end])
@@ -223,8 +230,9 @@ class Interpreter:
                     )
                     if sure < threshold:
                         result = refused(reader.held(result, tape, out, at, low), self.weights, ())
-                    elif segments:
-                        result.segments = segments[at]
+                    else:
+                        result.paraphrase = reader.paraphrase(text, tape, precedents[low:high])
+                        result.segments = segments[at] if segments else None
                 low = high
                 yield result
             done += len(ends)

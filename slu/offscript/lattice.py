@@ -20,7 +20,7 @@ from slu.grammar.matcher import Matcher
 from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import Account, Usage, Witnessed
 from slu.offscript.assumable import assumable
-from slu.offscript.edits import Edit, EditKind, Vocabulary, packed
+from slu.offscript.edits import Edit, EditKind, Vocabulary, lattice_edits
 from slu.offscript.lexicon import Lexicon, WordLists
 from slu.offscript.mentions import Mention, find_mentions
 from slu.offscript.reading import Charge, Reading
@@ -38,7 +38,7 @@ _LETTER = 2.0**-10  # of a skip word: where the grammar has a use for it, it is 
 _TEXT_WORD = 2.0**-5  # less than a filler, which free text keeps
 _MARGIN = 2.0
 _BOUNDS = (8.0, 4.5, 2.0, 1.0)  # on the other edits of a sentence with so many strange words
-_LIST_EXAMPLES = 8  # entries of a run-time list that differ in their context
+_LIST_EXAMPLES, _LIST_START = 8, 100  # entries that differ in their context, among the first
 
 _ASSUMED = {
     lexicon.FUNCTION: signals.FUNCTION_ASSUMED,
@@ -92,7 +92,7 @@ class Editor:
         role = sentence_of(word, self.lexicon).roles[0]
         is_article = not self.vocabulary.pack.links and len(word) <= lexicon.SHORT
         if is_article and word in self.script.optional:
-            return Phrase(word, signals.OPTIONAL)
+            return Phrase(word, signals.OPTIONAL_PHRASE)
         return Phrase(word, _ASSUMED.get(role, signals.WORD_ASSUMED), role)
 
     def _tree(self, phrases: Sequence[Phrase], first: int) -> Assumable:
@@ -111,7 +111,8 @@ class Editor:
         """All the phrases; and the trees of the slight ones, the others, and some list entries."""
         entries = []
         for own in self.matcher.lists.values():
-            unlike = {show(x.context): x.text for x in own[99::-1] if has_words(x.text)}
+            first = reversed(own[:_LIST_START])  # so that the earliest of each context is kept
+            unlike = {show(x.context): x.text for x in first if has_words(x.text)}
             entries += [Phrase(x) for x in unlike.values()][:_LIST_EXAMPLES]
         return self._phrases + entries, (*self._assumable, self._tree(entries, len(self._phrases)))
 
@@ -147,7 +148,7 @@ class InputLattice:
         notes = self._dropped
         for first, after, _ in self.optional_phrases():
             notes[first:after, lexicon.STATUS] = accounting.OPTIONAL
-        edits = packed([edit[:3] for edit in self.edits], sentence)
+        edits = lattice_edits([edit[:3] for edit in self.edits], sentence)
         known = editor.lexicon, editor.usage, editor.weights
         edits.cost[:] = np.maximum(editor.weights[[edit.kind for edit in self.edits]], _TEXT_WORD)
         return _options(sentence.tokens, notes, edits, *known, editor.script.is_lenient)
@@ -157,10 +158,10 @@ class InputLattice:
         """The more words are past saving, the less is spent on finding the nearest sentence."""
         options, costs = self.options, self.editor.costs
         harmless = float(options.drop_costs @ options.is_filler) + costs.slight / 2
-        strangers = min(int((options.credits > _DEAREST).sum()), len(_BOUNDS) - 1)
-        return costs._replace(harmless=harmless, bound=_BOUNDS[strangers])
+        strange_words = min(int((options.credits > _DEAREST).sum()), len(_BOUNDS) - 1)
+        return costs._replace(harmless=harmless, bound=_BOUNDS[strange_words])
 
-    def stranger(self) -> Reading | None:
+    def unknown_word(self) -> Reading | None:
         """A reading that blames the first word of substance which the grammar lacks, if any."""
         sentence, own = self.sentence, np.zeros(signals.COUNT)
         for at in np.flatnonzero(self.options.value_costs[1:] < _DEAREST).tolist():
@@ -201,10 +202,10 @@ def _options(
         for edit in edits.rows:
             is_known |= edit[0] <= rows[at, tokenizer.PIECE] < edit[1]
         is_number = notes[at, lexicon.ROLE] == lexicon.NUMBER
-        is_stranger = signal >= signals.SEEN and not (is_known or is_number)
-        if is_stranger:
+        is_strange = signal >= signals.SEEN and not (is_known or is_number)
+        if is_strange:
             credits[at], drops[at] = drops[at], 0.0
-        if is_stranger or is_number:
+        if is_strange or is_number:
             values[at] = values[at + 1] = _IN_PLACE
     number = -1
     for at in range(count):  # no filler is dropped inside a value to make one number of two

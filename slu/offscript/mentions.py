@@ -14,7 +14,7 @@ from slu.grammar.lattice import Edits, lattice_of
 from slu.grammar.matcher import Matcher, Rows, split
 from slu.grammar.readings import readings
 from slu.grammar.syntax import EDIT_UNIT
-from slu.offscript.edits import Edit, EditKind, packed
+from slu.offscript.edits import Edit, EditKind, lattice_edits
 from slu.offscript.sentence import Sentence
 from slu.text.normalization import START
 
@@ -68,7 +68,7 @@ def find_mentions(matcher: Matcher, sentence: Sentence, edits: Sequence[Edit]) -
         matcher.network._replace(start=grammar.mention_start),
         matcher.kinds,
         sentence.tokens.pieces,
-        packed([(first, after, x.read if x else "") for first, after, x in arcs], sentence),
+        lattice_edits([(first, after, x.read if x else "") for first, after, x in arcs], sentence),
         grammar.preferences.second_spelling,
     )
     mentions = []

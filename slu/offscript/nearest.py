@@ -18,6 +18,7 @@ from slu.text import tokenizer
 
 _TELLING = 0.3  # the mass from which a word can open a command
 _LACKING = 4.0  # times as far is a precedent for a word that was not said as for one that it lacks
+_OPEN = 2.5  # the surprise at a new value, in a slot where one in twelve is
 _NOTICED = 0.25  # the missing share from which doubt begins; at twice that it is whole
 
 # Columns of `Compared.blame`.
@@ -106,9 +107,12 @@ def _check_slots(setting: Setting, work: _Work, bag: np.ndarray, values: np.ndar
         elif kind == features.WORDING and entry < 0:
             hint = values[feature[ROW]] if len(values) else NEW
             slot = find(table, feature[GENERAL])
-            if hint in (NEW, GROWN):
-                signal = signals.NEW_VALUE if slot >= 0 else signal
-                amount = masses[slot] + (hint == GROWN) if slot >= 0 else 1.0
+            if hint in (NEW, GROWN) and slot < 0:
+                amount = 1.0
+            elif hint in (NEW, GROWN):
+                surprise = masses[slot] + (hint == GROWN)
+                signal, amount = signals.NEW_VALUE, min(surprise, _OPEN)
+                _charge(setting, work, wide(signals.CLOSED_SLOT), surprise - amount, feature)
             for note in work.account.notes[feature[FIRST] : feature[AFTER]]:
                 if hint != GRAMMATICAL and note[lexicon.ROLE] == lexicon.NEGATION:
                     _charge(setting, work, wide(signals.NEGATED_VALUE), 1.0, feature)
@@ -182,7 +186,7 @@ def _compare_part(setting: Setting, work: _Work, bag: np.ndarray, words: tuple[i
 
 
 @kernel
-def compare(setting: Setting, tapes: Tapes, hints: Hints) -> Compared:
+def compare_tapes(setting: Setting, tapes: Tapes, hints: Hints) -> Compared:
     """The signals of each sentence's tape against its precedents, and what they come to."""
     count, batch, weights = len(tapes.ends), tapes.batch, setting.weights
     out = Compared(

@@ -44,7 +44,7 @@ class Precedents(Struct, frozen=True):
     first: np.ndarray  # precedent `i` has the entries `entries[first[i]:first[i + 1]]`
     entries: np.ndarray  # a slot's as `-1 - entry`
     texts: list[str]
-    conditions: dict[int, list[list[Symbol]]]  # of a precedent: one of these sets must be met
+    conditions: list[tuple[int, list[Symbol]]]  # a precedent with any needs one of its sets met
     open_slots: list[str]  # that had values which the grammar lacks
 
     def check(self) -> None:
@@ -73,7 +73,7 @@ def without_precedents() -> Precedents:
     """The index of no sentences."""
     keys, numbers, masses = np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
     groups, first = np.zeros((1, 2), np.int32), np.zeros(1, np.int32)
-    return Precedents(keys, numbers, masses, keys, groups, first, numbers, [], {}, [])
+    return Precedents(keys, numbers, masses, keys, groups, first, numbers, [], [], [])
 
 
 class Index(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slu.frames.frame import Problem, ProblemKind, Result, Span, show_frames
-from slu.frames.records import frame_types
+from slu.frames.frame import Frame, Problem, ProblemKind, Result, Span, show_frames
+from slu.frames.records import frame_types, nested_slots
 from slu.grammar.compiled import Content
 from slu.offscript import signals
 from slu.offscript.reading import Charge, Reading
@@ -16,7 +16,7 @@ _Message = tuple[ProblemKind, str]
 _CHANGES: _Message = "protected_word", '"{said}" may change the meaning'
 _UNKNOWN: _Message = "unknown_word", '"{said}" is unknown here, and may change the meaning'
 _FOREIGN: _Message = "extra_word", '"{said}" does not belong with the other words'
-_ROLE: _Message = "word_order", 'the words around "{said}" give it another role'
+_ROLE: _Message = "word_order", 'the words around "{said}" may give it another role'
 _MESSAGES: dict[int, _Message] = {
     **dict.fromkeys((signals.NEGATION, signals.NEGATION_SEEN, signals.NEGATED_VALUE), _CHANGES),
     **dict.fromkeys((signals.PROTECTED, signals.PROTECTED_SEEN, signals.NUMBER), _CHANGES),
@@ -31,6 +31,7 @@ _MESSAGES: dict[int, _Message] = {
     signals.BLURRED: ("ambiguous", "it is not clear where the free text begins and ends"),
     signals.QUESTION: ("question", "this is a question, and the nearest sentence is not"),
     signals.NEW_VALUE: ("bad_value", '"{said}" does not fit the slot {slot}'),
+    signals.CLOSED_SLOT: ("bad_value", '"{said}" does not fit the slot {slot}'),
     signals.VALUE_UNSAID: ("bad_value", '"{said}" does not fit the slot {slot}'),
 }
 
@@ -46,10 +47,10 @@ def _heaviest(reading: Reading, weights: np.ndarray) -> Charge | None:
         x for x in (*reading.charges, *whole) if x.signal in _MESSAGES or x.signal in FORBIDDEN
     ]
 
-    def rank(charge: Charge) -> tuple[bool, bool, float]:
-        cost, span = charge.amount * weights[charge.signal], charge.span
+    def rank(charge: Charge) -> tuple[bool, bool, float, int]:
+        cost, (start, end) = charge.amount * weights[charge.signal], charge.span or (0, 0)
         is_heavy = cost >= START / 2
-        return is_heavy, is_heavy and bool(span and span[0] < span[1]), cost
+        return is_heavy, is_heavy and start < end, cost, end - start
 
     return max(charges, key=rank, default=None)
 
@@ -59,6 +60,15 @@ def _whole_words(text: str, span: Span | None) -> Span | None:
     words = words_of(text, joined=True) if span and span[0] < span[1] else ()
     own = [x for x in words if span and x.start < span[1] and span[0] < x.end]
     return (own[0].start, own[-1].end) if own else span
+
+
+def _out_of_range(charge: Charge, frames: Sequence[Frame], contents: Sequence[Content]) -> Charge:
+    """A number that fits nowhere was meant for the one empty slot of numbers, if there is one."""
+    filled = {slot.name for _, slot in nested_slots(frames)}
+    names = {x.name for x in contents if "<number" in x.expects} - filled
+    if charge.signal == signals.NUMBER and len(names) == 1:
+        return charge._replace(signal=signals.VALUE_UNSAID, slot=names.pop())
+    return charge
 
 
 def _described(charge: Charge, text: str, contents: Sequence[Content]) -> tuple[ProblemKind, str]:
@@ -98,10 +108,9 @@ def refused(reading: Reading, weights: np.ndarray, contents: Sequence[Content]) 
         result.problem = Problem("ambiguous")
     elif charge and (not is_near or charge.signal in FORBIDDEN):
         charge = charge._replace(span=_whole_words(own.text, charge.span))
-        types = frame_types(own.frames)
-        kind, result.reason = _described(
-            charge, own.text, [x for x in contents if set(x.types) & set(types)]
-        )
+        contents = [x for x in contents if not set(x.types).isdisjoint(frame_types(own.frames))]
+        charge = _out_of_range(charge, own.frames, contents)
+        kind, result.reason = _described(charge, own.text, contents)
         result.problem = Problem(kind, charge.span, charge.slot)
     else:
         result.reason = f"the best reading has a confidence of only {own.confidence:.2f}"

@@ -88,7 +88,8 @@ def with_others(
     """Further meanings come behind, with no more confidence than the first has or leaves."""
     found = {_key(reading): reading for reading in ranked}
     for other in others:
-        if found.setdefault(_key(other), other) is other:
+        if (key := _key(other)) not in found:
+            found[key] = other
             sure = next(iter(found.values())).result.confidence if len(found) > 1 else None
             own = scorer.confidence(other.signals, weights)
             other.result.confidence = own if sure is None else min(own, sure, round(1 - sure, 4))

@@ -12,6 +12,7 @@ from slu.frames.frame import Frame
 from slu.frames.tape import Kind
 from slu.offscript import lexicon, signals
 from slu.offscript.accounting import EXTRA
+from slu.offscript.edits import EditKind
 from slu.offscript.lattice import InputLattice
 from slu.offscript.reading import Charge
 from slu.offscript.witness import Witness
@@ -116,55 +117,97 @@ def _is_crossed(own: _Placed, other: _Placed, verb: int, knows_links: bool) -> b
     return own.is_number and other.is_number and is_swapped and not is_cued
 
 
-def _interleaved(witness: Witness, values: Sequence[Value]) -> bool:
-    """Whether a value was said among the words of a frame that it is not in."""
+def _interleaved(lattice: InputLattice, witness: Witness, values: Sequence[Value]) -> bool:
+    """Whether a value or a link was said among the words of a frame that it is not in."""
+    links, roles = witness.links, lattice.sentence.roles
+    said = {at for at, x in enumerate(links) if not x.assumed}
+    marked = {at for at in said if roles[links[at].first] == lexicon.LINK}
+    marked |= {value.links[0] for value in values} & said
     for symbol, start, end, _ in witness.tape:
-        if symbol.kind is Kind.FRAME:
-            inside = witness.links_in((start, end))
-            own = [witness.links[at].first for at in inside if not witness.links[at].assumed]
-            others = (witness.links[x.links[0]] for x in values if x.links[0] not in inside)
-            if own and any(min(own) < x.first < max(own) for x in others):
-                return True
+        inside = said.intersection(
+            witness.links_in((start, end)) if symbol.kind is Kind.FRAME else ()
+        )
+        own = [links[at].first for at in inside]
+        if own and any(min(own) < links[at].first < max(own) for at in marked - inside):
+            return True
     return False
+
+
+class _Roles(NamedTuple):
+    """The values of one witness."""
+
+    lattice: InputLattice
+    witness: Witness
+    placed: list[_Placed]
+    status: Sequence[int]
+
+    def is_moved(self, own: _Placed) -> bool:
+        said = ((at, x) for at, x in enumerate(self.witness.links) if not x.assumed)
+        return any((at < own.value.links[0]) != (x.first < own.first) for at, x in said)
+
+    def is_guessed(self, own: _Placed) -> bool:
+        """Whether it could fill another slot, and only an edit says that it fills this one."""
+        meant = own.meant[0]
+        if own.keeps(0) or (own.is_number and own.keeps(1)):
+            return False
+        if not ((meant and meant.at < 0 and meant.role == lexicon.LINK) or self.is_moved(own)):
+            return False
+        alike = (
+            x.content for x in self.lattice.mentions if (x.first, x.after) == (own.first, own.after)
+        )
+        return any(x.name != own.value.name and own.value.frame in x.types for x in alike)
+
+    def is_subject(self, own: _Placed) -> bool:
+        """Whether it stands before the verb with no link: "Anna pays", "Maria, send"."""
+        verb, meant = self.witness.links[0], own.meant[0]
+        if own.is_number or verb.assumed or not own.first < verb.first:
+            return False
+        is_verb = self.lattice.sentence.roles[verb.first] in (lexicon.CONTENT, lexicon.LIGHT)
+        is_linked = own.keeps(0) and meant and meant.role != lexicon.CONTENT
+        is_value = any(x.value.links[0] == 0 for x in self.placed)
+        return is_verb and not is_linked and not is_value
+
+    def is_restart(self, own: _Placed) -> bool:
+        """Whether a slot comes again after a hesitation, with no link, as in a correction."""
+        sentence, meant = self.lattice.sentence, own.meant[0]
+        is_again = any(x.value.name == own.value.name and x.first < own.first for x in self.placed)
+        return bool(is_again and meant and meant.at < 0 and sentence.fillers[own.first - 1])
+
+    def has_foreign_link(self, own: _Placed) -> bool:
+        """Whether its link was dropped, and would have given it another role."""
+        (said, meant), editor = (own.said[0], own.meant[0]), self.lattice.editor
+        if not said or said.role != lexicon.LINK or self.status[said.at] != EXTRA or own.keeps(0):
+            return False
+        slots = editor.script.cues.get(own.value.frame, {}).get(said.key, [])
+        pair, contrasts = {said.key, meant and meant.key}, editor.vocabulary.pack.contrasts
+        if any(pair == set(map(folded, x)) for x in contrasts):
+            return True
+        return bool(slots or own.is_number) and own.value.name not in slots  # "in 10", "at 10"
 
 
 def role_charges(
     lattice: InputLattice, witness: Witness, values: Sequence[Value], status: Sequence[int]
 ) -> Iterator[Charge]:
-    sentence, editor, links = lattice.sentence, lattice.editor, witness.links
+    sentence, links = lattice.sentence, witness.links
     kept = [at for at, own in enumerate(status) if own != EXTRA or not sentence.fillers[at]]
-    if kept == [at for x in links for at in range(x.first, x.after)] and not any(
-        x.assumed for x in links
-    ):
+    order = [at for x in links for at in range(x.first, x.after)]
+    if kept == order and not any(x.assumed for x in links):
         return
-    pack, placed = editor.vocabulary.pack, _placed(lattice, witness, values)
-    is_moved = any(
-        x.first > y.first for x, y in itertools.pairwise(x for x in links if not x.assumed)
-    )
-    if is_moved and _interleaved(witness, values):
+    if order != sorted(order) and _interleaved(lattice, witness, values):
         yield Charge(signals.CROSSED)
-    verb = (
-        links[0].first
-        if links[0].first == kept[0] and sentence.roles[kept[0]] != lexicon.LINK
-        else -1
-    )
-    for own in placed:
-        name, (said, meant) = own.value.name, (own.said[0], own.meant[0])
-        span = sentence.span(own.first, own.after)
-        others = (x for x in placed if x.value.name != name)
-        is_crossed = any(_is_crossed(own, other, verb, bool(pack.links)) for other in others)
-        is_dropped = said and said.role == lexicon.LINK and status[said.at] == EXTRA
-        is_assumed = meant and meant.role == lexicon.LINK and meant.at < 0
-        if said and is_dropped and not own.keeps(0):
-            slots = editor.script.cues.get(own.value.frame, {}).get(said.key, [name])
-            is_crossed |= name not in slots
-            if meant and is_assumed:
-                is_crossed |= own.is_number  # "in 10" is not "at 10"
-                is_crossed |= any(
-                    {said.key, meant.key} == set(map(folded, x)) for x in pack.contrasts
-                )
-                yield Charge(signals.RELINKED, 1.0, sentence.span(said.at, own.after), name)
-        if is_assumed and not (own.is_number or links[0].assumed) and own.first < links[0].first:
-            is_crossed = True  # before the verb, and with no link: it may be who is spoken to
-        if is_crossed:
-            yield Charge(signals.CROSSED, 1.0, span, name)
+    opener = links[0]
+    if opener.edit and opener.edit.kind is EditKind.INFLECTION and opener.first > min(order):
+        yield Charge(signals.CROSSED, 1.0, sentence.span(opener.first, opener.after))  # "it opens"
+    roles = _Roles(lattice, witness, _placed(lattice, witness, values), status)
+    verb = kept[0] if opener.first == kept[0] and sentence.roles[kept[0]] != lexicon.LINK else -1
+    knows_links = bool(lattice.editor.vocabulary.pack.links)
+    for own in roles.placed:
+        name, said, meant = own.value.name, own.said[0], own.meant[0]
+        others = (x for x in roles.placed if x.value.name != name)
+        tests = (roles.has_foreign_link, roles.is_subject, roles.is_restart, roles.is_guessed)
+        if any(_is_crossed(own, x, verb, knows_links) for x in others) or any(
+            x(own) for x in tests
+        ):
+            yield Charge(signals.CROSSED, 1.0, sentence.span(own.first, own.after), name)
+        elif said and meant and said.role == meant.role == lexicon.LINK and not own.keeps(0):
+            yield Charge(signals.RELINKED, 1.0, sentence.span(said.at, own.after), name)

@@ -29,12 +29,13 @@ SLIGHT = (
     "move",
 )
 (
-    FILLER, OPTIONAL, FUNCTION, LINK, LIGHT, FUNCTION_ASSUMED, LINK_ASSUMED, LIGHT_ASSUMED,
-    SYNONYM, INFLECTION, SPELLING, MOVE,
+    FILLER, OPTIONAL_PHRASE, FUNCTION, LINK, LIGHT, FUNCTION_ASSUMED, LINK_ASSUMED,
+    LIGHT_ASSUMED, SYNONYM, INFLECTION, SPELLING, MOVE,
 ) = range(len(CHOICE), len(CHOICE) + len(SLIGHT))  # fmt: skip
 
-# Words of substance that the witness lacks.
-EXTRA = (
+# Words of substance that the witness lacks, from the best known to the least. Code compares
+# their numbers, so the order matters.
+UNMATCHED = (
     "seen_word",  # real sentences of this intent have it
     "common_word",  # those of several other intents do, as with a wake word
     "protected_seen",
@@ -53,7 +54,7 @@ EXTRA = (
 (
     SEEN, COMMON, PROTECTED_SEEN, NEGATION_SEEN, DANGLING, VALUE_DROPPED, OTHER_WORD, NUMBER,
     PROTECTED, NEGATION, UNKNOWN_FIRST, UNKNOWN_INSIDE, UNKNOWN_LAST, PREFIXED,
-) = range(MOVE + 1, MOVE + 1 + len(EXTRA))  # fmt: skip
+) = range(MOVE + 1, MOVE + 1 + len(UNMATCHED))  # fmt: skip
 
 WHOLE = (
     "word_assumed",  # a telling word of the grammar's sentence
@@ -71,6 +72,7 @@ WHOLE = (
     "new_cue",  # no real sentence leads up to that slot with that word
     "new_pair",  # no sentence has those two slots together
     "new_value",  # the surprise at it, in that slot
+    "closed_slot",  # the rest of that surprise, where new values are rare
     "rival",  # another meaning has a witness as near: 1 for a tie
     "value_unsaid",  # an edit made, joined or split it
     "no_witness",
@@ -78,9 +80,9 @@ WHOLE = (
 )
 (
     WORD_ASSUMED, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED, NEGATED_VALUE,
-    MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE, RIVAL, VALUE_UNSAID,
-    NO_WITNESS, NOTHING_KNOWN,
+    MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE, CLOSED_SLOT, RIVAL,
+    VALUE_UNSAID, NO_WITNESS, NOTHING_KNOWN,
 ) = range(PREFIXED + 1, PREFIXED + 1 + len(WHOLE))  # fmt: skip
 
-NAMES = (*CHOICE, *SLIGHT, *EXTRA, *WHOLE)
+NAMES = (*CHOICE, *SLIGHT, *UNMATCHED, *WHOLE)
 COUNT, DEPARTURES = len(NAMES), len(CHOICE)  # the departures begin at that place

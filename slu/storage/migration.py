@@ -45,7 +45,9 @@ _AS_PATTERNS = {
     **dict.fromkeys(
         ("slot_added", "slot_lacking", "new_cue", "new_pair", "brief", "dangling_link"), 0.0
     ),
-    **dict.fromkeys(("negation_seen", "negated_value", "question", "new_value"), 0.0),
+    **dict.fromkeys(
+        ("negation_seen", "negated_value", "question", "new_value", "closed_slot"), 0.0
+    ),
     "missing_share": 30.0,
     "overruled": -8.0,
 }
@@ -178,7 +180,7 @@ def _from_votes(model: VotingModel) -> Precedents:
         np.zeros(size + 1, np.int32),
         np.zeros(0, np.int32),
         [""] * size,
-        {},
+        [],
         [],
     )
     pairs = []
@@ -215,7 +217,12 @@ def _spellings(stem: str, words: WordLists) -> list[str]:
 def _script(script: Data, words: WordLists) -> Script:
     stems = {stem for pattern in script["patterns"] for stem in pattern["words"]}
     carriers = {x for stem in stems for x in _spellings(stem, words)} & set(words.known)
-    return Script(sorted(carriers), [], {}, {}, script["exact_only"], script["is_lenient"])
+    cues: dict[str, dict[str, list[str]]] = {}
+    for frame, cue, slot in sorted(
+        {(x["type"], *cue) for x in script["patterns"] for cue in x["cues"]}
+    ):
+        cues.setdefault(frame, {}).setdefault(cue, []).append(slot)
+    return Script(sorted(carriers), [], {}, cues, script["exact_only"], script["is_lenient"])
 
 
 def _sentence(

@@ -25,9 +25,10 @@ _MAX_TRIALS = 1500  # held-out sentences of one fold
 GUARDS = (
     signals.BRIEF, signals.REPLACED, signals.PREFIXED, signals.PROTECTED, signals.NUMBER,
     signals.VALUE_DROPPED, signals.DANGLING, signals.QUESTION, signals.CROSSED, signals.BLURRED,
-    signals.NEGATED_VALUE, signals.RIVAL,
+    signals.NEGATED_VALUE, signals.CLOSED_SLOT, signals.RIVAL,
 )  # fmt: skip
 _COVERING = 700
+_STEADY = 1.0  # precision of what one signal of the choice adds to the log odds
 _UNKNOWN = (signals.UNKNOWN_FIRST, signals.UNKNOWN_INSIDE, signals.UNKNOWN_LAST)
 
 
@@ -62,13 +63,14 @@ def adapted(found: Sequence[Trial], words: WordLists, real: int, generated: int)
     if not found:
         return scorer.shipped_weights()
     prior = scorer.as_vector(scorer.shipped_weights())
+    seen, right = (np.array(column) for column in zip(*found, strict=True))
     is_departure = np.arange(signals.COUNT) >= signals.DEPARTURES
-    pull = np.where(is_departure, (1 + prior) ** -2, 1.0)  # a heavy weight may move further
+    sizes = np.maximum((seen**2).mean(axis=0), 1.0)  # so that one sentence cannot swing the choice
+    pull = np.where(is_departure, (1 + prior) ** -2, _STEADY * sizes)
     pull[list(scorer.FORBIDDEN)] = np.inf
     guards = [*GUARDS, *(() if words.pack.protected else _UNKNOWN)]
     least = np.where(is_departure, 0.0, -np.inf)
     least[signals.FILLER : signals.MOVE + 1] = prior[signals.FILLER : signals.MOVE + 1] / 2
     least[guards] = prior[guards] / (1 + (real / (_COVERING + generated)) ** 4)
-    seen, right = (np.array(column) for column in zip(*found, strict=True))
     weights = scorer.fit(seen, right, prior, pull, least)
     return dict(zip(signals.NAMES, weights.tolist(), strict=True))

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from slu.grammar.types.free_text import is_free_text
 from slu.learning.alignment import Meaning, align
 from slu.learning.labelling import label
 from slu.learning.noise import Noise
-from slu.learning.units import Labelled, holds_words
+from slu.learning.units import Labelled, Run, holds_words
 from slu.offscript.candidates import grammar_value
 from slu.offscript.indexing import Example
 from slu.offscript.lattice import Editor, InputLattice
@@ -133,6 +134,29 @@ class FromGrammar:
             if value is not None
         ]
 
+    def shapes(self, real: Sequence[Labelled]) -> list[Labelled]:
+        """The samples, and each again for any real intent that fixes slots which it has words for.
+
+        So "kill the ^room(hall) lights ^state=off" may do without a room if the grammar's may.
+        """
+        found, known = list(self.clean), {sample.intent for sample in self.clean}
+        for intent in sorted({x.intent for x in real if x.intent and x.intent[0].fixed} - known):
+            names = {slot["name"] for slot in json.loads(intent[0].fixed)}
+            for sample in (
+                x for x in self.clean if x.intent and x.intent[0].name == intent[0].name
+            ):
+                paths = (
+                    x.path[1:] if x.path[1:] and x.path[1].name not in names else ()
+                    for x in sample.runs
+                )
+                runs = [
+                    Run(intent + path, min(x.keep, len(path) + 1), x.length)
+                    for x, path in zip(sample.runs, paths, strict=True)
+                ]
+                if names <= {x.path[1].name for x in sample.runs if x.path[1:]}:
+                    found.append(Labelled(sample.text, intent, runs))
+        return found
+
     def can_check(self, record: Record) -> bool:
         """Whether a record may be a witness: its types have no conditions in their inner frames."""
         return self._deep.isdisjoint(frame.type for frame in record.frames or ())
@@ -222,6 +246,10 @@ class FromGrammar:
             name for x in rules.rules for name in (x.frame, x.slot)
         }
         values = {comparable(x.value) for x in symbols if isinstance(x.value, Scalar)}
+        contents = self.compiled.contents
+        numeric = {x.name for x in contents} - {
+            x.name for x in contents if not x.expects.startswith("<number")
+        }
         found = []
         for record in (x.record for x in real):
             slots = [slot for _, slot in nested_slots(record.frames or ())]
@@ -229,6 +257,11 @@ class FromGrammar:
             found += [f"@{x}" for x in types if x not in names and x != rules.default]
             found += [f"^{x.name}" for x in slots if x.name not in names]
             for slot in slots:
+                is_words = slot.span and slot.value == record.text[slice(*slot.span)]
+                if is_words and slot.name in numeric:
+                    found.append(
+                        f'^{slot.name}="{slot.value}" as text (write {slot.value} -> its number)'
+                    )
                 if (
                     isinstance(slot.value, str)
                     and not slot.span

@@ -96,6 +96,8 @@ def train_model(
     material = _Material(source, real, with_meaningful(words, [x.record for x in real]), plan)
     stored = _calibrated(material, recipe, lambda done: progress(share * done))
     model = _with_memory(Model(stored), [x.record for x in every])
+    if source and source.clean:  # so that no kernel is left to compile at a user's first sentence
+        model.parse(f"{source.clean[0].text} x x"[-MAX_LENGTH:], min_confidence=0)
     progress(0.05)
     return model
 
@@ -104,7 +106,9 @@ def _calibrated(material: _Material, recipe: Recipe, advance: Progress) -> Store
     """The model of all the sentences, with the weights that models without some of them show."""
     source, real, words, plan = material
     owners, examples = _witnesses(material, recipe.method)
-    indexer = Indexer(examples, source.clean if source else (), lexicon_of(words))
+    indexer = Indexer(
+        examples, source.shapes([x.sentence for x in examples]) if source else (), lexicon_of(words)
+    )
 
     def assembled(model: LearnedModel, fold: int, weights: Weights) -> Stored:
         values = learn_values(

@@ -51,6 +51,27 @@ def test_two_readings_that_fit_alike_are_ambiguous():
     assert (result.frames, result.problem.kind) == ([], "ambiguous")
 
 
+def test_two_orders_that_fit_alike_are_ambiguous():
+    result = trained("$start = @a( red blue green ) | @b( green red blue );").parse(
+        "blue green red"
+    )
+    assert (result.frames, result.problem.kind) == ([], "ambiguous")
+
+
+def test_alternatives_have_witnesses_too():
+    result = trained(GAME).parse("uh give keys alpha", n_best=5)
+    assert result.frames and all(x.paraphrase for x in result.alternatives or ())
+
+
+def test_every_route_gives_the_same_result(models, orders):
+    texts = [
+        f"{word} {x.text}" for x, word in zip(orders, ["uh", "not", "zxq", "a"] * 10, strict=False)
+    ]
+    for model in models.values():
+        slow = model.parse_many([*texts, "x" * 2001])[:-1]
+        assert slow == model.parse_many(texts)
+
+
 def test_an_exact_model_has_problems_too():
     model = exact(GAME)
     assert model.parse("alpha move east").problem == slu.Problem("no_match", (11, 15))

@@ -1,6 +1,7 @@
 """Sentences that a careless reading would act on, beside some that must be understood."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from helpers import grammar, read, trained
 import slu
 from benchmarks.corrections import home, outcomes
 from slu import Frame, Record, Slot
+from slu.corpus.inline import parse_inline
 from slu.frames.frame import meaning
 
 CASES = json.loads(Path(__file__).with_name("safety_cases.json").read_text("utf-8"))
@@ -75,6 +77,57 @@ def test_slots_may_move_but_keep_their_roles(sentence, expected):
     assert read(trained(ROLES), sentence) == expected
 
 
+ALIKE = """$unit = knights | archers; $topping = onions | pickles;
+$item = @item( ^n(<number 1..9> | a -> 1) [^size(large)] ^kind(burger | coke) [with ^add($topping)] [without ^omit($topping)] );
+$start = @attack( attack the ^target($unit | tower) with the ^unit($unit) ) | @follow( ^who($unit) follow the ^whom($unit) )
+       | @pay( pay ^who(anna | mark) ^n(<number 1..99>) dollars ) | @freeze( freeze my card )
+       | @order( i want ^item($item) (and ^item($item))* ) | @tell( tell ^who(anna | mark) that ^what(<text>) );"""
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "the knights attack the archers", "attack the knights in the tower", "follow the knights archers",
+        "anna pays 50 dollars", "anna pay 50 dollars", "my card freezes", "pay anna twenty to dollars",
+        "i want a burger without onions and pickles", "i want a burger at 5", "i want a burger uh a large burger",
+    ],
+)  # fmt: skip
+def test_no_edit_decides_what_a_value_is_for(sentence):
+    assert read(trained(ALIKE), sentence) == ""
+
+
+def test_a_value_stays_with_its_item_and_free_text_keeps_its_negation():
+    assert 'size="large"), item' in read(trained(ALIKE), "i want a burger large and a coke")
+    assert (
+        read(trained(ALIKE), "uh tell anna that I am not here")
+        == 'tell(who="anna", what="I am not here")'
+    )
+
+
+def test_open_slots_do_not_open_closed_ones():
+    source = grammar(
+        "$start = @door( ^act(open | close) my ^door(front | back) door ) | @pay( pay ^n(<number 1..9999 digits>) now );"
+    )
+    model = slu.train(data=list(source.sample(300)))
+    assert read(model, "pay 4242 now") == "pay(n=4242)"
+    assert read(model, "paint my front door") == ""
+
+
+def test_corrections_that_give_a_slot_no_words_keep_the_grammars_options(recwarn):
+    source = grammar(
+        "$start = @lights( turn ^state(on | off) the [^room(hall | den)] lights ) | @heat( heat to ^n(<number 1..30>) );"
+    )
+    rows = [
+        "@lights(kill the ^room(hall) lights ^state=off)", "@lights(jarvis i want the lights ^state(off) in the ^room(den))",
+        *(f"@heat(make it ^n({n}) degrees)" for n in range(10, 20)),
+    ]  # fmt: skip
+    model = slu.train(source, [parse_inline(row, "a row") for row in rows])
+    assert read(model, "kill the den lights") == 'lights(room="den", state="off")'
+    assert read(model, "kill the lights") == 'lights(state="off")'
+    assert model.parse("turn the den lights off").confidence > 0.8
+    assert 'n="10" as text' in str(recwarn[0].message)
+
+
 def test_one_correction_opens_nothing_else():
     data = [
         Record(
@@ -114,5 +167,6 @@ def test_a_correction_keeps_the_kind_of_its_list_entry():
             }
         ],
     )
+    model = pickle.loads(pickle.dumps(model))
     assert read(model.with_lists(lists), "brighten the bulb") == 'on(x="bulb")'
     assert model.with_lists(lists).parse("brighten the gate").problem.kind == "context"
