@@ -246,7 +246,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
         )
     pair = _Pair(lattice, witness, values, status, {"", *frame_types(frames)})
     said = [x for x in links if not x.assumed]
-    moves = [(x.first, y.first) for x, y in itertools.pairwise(said) if x.first > y.first]
+    moves = sum(x.first > y.first for x, y in itertools.pairwise(said))
     carriers = sum(x == CARRIER and not sentence.is_slight(at) for at, x in enumerate(status))
     assumed = list(_assumed(pair, is_bare=not carriers and len(values) < 2))
     missing = sum(x.signal not in _SLIGHT_ASSUMED for x in assumed)
@@ -266,7 +266,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
         *_free_text(pair, is_far),
         *role_charges(lattice, witness, values, status),
         *(Charge(int(x.edit.kind), 1.0, sentence.span(x.first, x.after)) for x in links if x.edit),
-        *[Charge(signals.MOVE)] * len(moves),
+        *[Charge(signals.MOVE)] * moves,
         *[Charge(signals.QUESTION)] * _is_question(pair, opener),
     ]
     own = account.signals
@@ -275,7 +275,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
     accounting.conclude(account)
     own[learned.BIAS] = own[signals.SEARCHED] = 1.0
     edits: set[object] = {
-        *moves,
+        *[tuple(x.first for x in said)] * bool(moves),
         *((x.first, x.edit, x.assumed) for x in links if x.edit or x.assumed),
     }
     charged = zip(account.notes[:, lexicon.SIGNAL].tolist(), account.amounts.tolist(), strict=True)

@@ -157,7 +157,8 @@ class InputLattice:
     def costs(self) -> Costs:
         """The more words are past saving, the less is spent on finding the nearest sentence."""
         options, costs = self.options, self.editor.costs
-        harmless = float(options.drop_costs @ options.is_filler) + costs.slight / 2
+        cheapest = self.editor.weights[signals.FILLER + 1 : signals.MOVE + 1].min()
+        harmless = float(options.drop_costs @ options.is_filler + cheapest / 2)
         strange_words = min(int((options.credits > _DEAREST).sum()), len(_BOUNDS) - 1)
         return costs._replace(harmless=harmless, bound=_BOUNDS[strange_words])
 

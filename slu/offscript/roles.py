@@ -159,13 +159,12 @@ class _Roles(NamedTuple):
 
     def is_subject(self, own: _Placed) -> bool:
         """Whether it stands before the verb with no link: "Anna pays", "Maria, send"."""
-        verb, meant = self.witness.links[0], own.meant[0]
+        verb = self.witness.links[0]
         if own.is_number or verb.assumed or not own.first < verb.first:
             return False
         is_verb = self.lattice.sentence.roles[verb.first] in (lexicon.CONTENT, lexicon.LIGHT)
-        is_linked = own.keeps(0) and meant and meant.role != lexicon.CONTENT
         is_value = any(x.value.links[0] == 0 for x in self.placed)
-        return is_verb and not is_linked and not is_value
+        return is_verb and not own.keeps(0) and not is_value
 
     def is_restart(self, own: _Placed) -> bool:
         """Whether a slot comes again after a hesitation, with no link, as in a correction."""
