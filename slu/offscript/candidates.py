@@ -135,6 +135,13 @@ class LearnedReader:
         frames = build_frames(rows, symbols, text, compute, extras)
         result = Result(text, frames, 0.0, "learned", segments=candidate.segments)
         result.ignored = [text[start:end] for _, start, end in out.dropped.tolist()] or None
+        if lattice and not set(lattice.editor.script.conditional).isdisjoint(
+            x.type for x in frames
+        ):
+            # A precedent's conditions hold only for its own slots.
+            out.signals[0, signals.NO_WITNESS] += out.signals[
+                0, [signals.SLOT_ADDED, signals.SLOT_LACKING]
+            ].any()
         reading = self.held(result, rows, out, 0, 0)
         if lattice:
             edits = [edit for mention in mentions.values() for edit in mention.edits]

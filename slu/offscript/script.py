@@ -10,5 +10,6 @@ class Script(Struct, frozen=True):
         str, list[str]
     ]  # folded phrases that mean nothing in these frame types, or in ""
     cues: dict[str, dict[str, list[str]]]  # by frame type and linking word: the slots that it opens
+    conditional: list[str]  # the frame types that have conditions, which go with their slots
     exact_only: list[str]  # frame types
     is_lenient: bool  # the grammar says `ignore unknown`

@@ -222,7 +222,10 @@ def _script(script: Data, words: WordLists) -> Script:
         {(x["type"], *cue) for x in script["patterns"] for cue in x["cues"]}
     ):
         cues.setdefault(frame, {}).setdefault(cue, []).append(slot)
-    return Script(sorted(carriers), [], {}, cues, script["exact_only"], script["is_lenient"])
+    conditional = sorted({x["type"] for x in script["patterns"] if x["conditions"]})
+    return Script(
+        sorted(carriers), [], {}, cues, conditional, script["exact_only"], script["is_lenient"]
+    )
 
 
 def _sentence(

@@ -80,7 +80,9 @@ class FromGrammar:
         self._asked = {x.name for x in compiled.symbols if x.kind in (Kind.REQUIRE, Kind.EXCLUDE)}
         words = grammar_words(grammar, self.clean)
         known, with_lists = lexicon_of(words), [bool(x.lists) for x in self._records]
-        self.script = script_of(grammar, compiled, self.clean, with_lists, known)
+        conditional = (x.record.frames or () for x in drawn if any(_conditions_of(x.tape)))
+        types = {frame.type for frames in conditional for frame in frames}
+        self.script = script_of(grammar, compiled, self.clean, with_lists, known, types)
         usage, weights = (
             without_precedents().indexed().usage,
             as_vector(shipped_weights()),

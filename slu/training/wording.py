@@ -97,6 +97,7 @@ def script_of(
     samples: Sequence[Labelled],
     with_lists: Sequence[bool],
     known: Lexicon,
+    conditional: Iterable[str],
 ) -> Script:
     """`with_lists` says which samples have made-up words for the entries of run-time lists."""
     optional: dict[str, set[str]] = {}
@@ -141,6 +142,7 @@ def script_of(
         sorted(set(examples.values())),
         {phrase: sorted(types) for phrase, types in optional.items()},
         {frame: {cue: sorted(slots) for cue, slots in own.items()} for frame, own in cues.items()},
+        sorted(conditional),
         sorted(exact_only),
         grammar.is_lenient and bool(language(grammar.language).protected),
     )

@@ -147,6 +147,16 @@ def test_one_correction_opens_nothing_else():
         assert read(model, sentence) == "", sentence
 
 
+def test_a_real_sentence_lends_its_conditions_only_to_the_same_slots():
+    source = grammar(
+        "$start = @off( turn off the lights (^room={room} | on the ^floor(first | second) floor) );"
+    )
+    data = [Record("kill the lights", [Frame("off", [Slot("room", "den")])], {"room": "den"})]
+    model = slu.train(source, data)
+    assert read(model, "uh kill lights", {"room": "hall"}) == 'off(room="hall")'
+    assert read(model, "kill the first lights", {"room": "hall"}) == ""
+
+
 def test_a_correction_keeps_the_kind_of_its_list_entry():
     source = grammar(
         "$start = @on( turn on the ^x(<list thing>) {kind = lamp} ) | @on( lock the ^x(<list thing>) {kind = lock} );"
