@@ -1,12 +1,14 @@
-"""Training sentences that the learned model alone would get wrong, kept so that they are right."""
+"""Training sentences that the learned model alone could get wrong, kept so that they are right."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from slu.frames.frame import Context, Entry, Frame, Problem, Record, Result, Slot
 from slu.frames.records import as_entries, nested_slots
+from slu.frames.tape import Kind, Symbol
+from slu.grammar.conditions import UnmetError, context_values
 from slu.offscript.lexicon import Lexicon, bare_keys
 from slu.offscript.sentence import Sentence, sentence_of
 from slu.text.words import folded
@@ -17,10 +19,22 @@ class Remembered(Struct, frozen=True):
     frames: list[Frame]
     context: dict[str, Any]  # what the caller's must hold
     entries: dict[str, list[str]]  # what the run-time lists must hold
+    conditions: list[Symbol] = []  # the grammar's for its frames
 
 
-def remembered(record: Record) -> Remembered:
-    """A sentence depends on the context that filled its slots, and on the entries that it names."""
+def _is_met(condition: Symbol, context: Context) -> bool:
+    try:
+        context_values([(0, 0, 0, 0)], [condition], context, None)
+    except UnmetError:
+        return False
+    return True
+
+
+def remembered(record: Record, conditions: Iterable[Symbol]) -> Remembered:
+    """A sentence depends on the context that filled its slots, and on the entries that it names.
+
+    It also depends on those of the grammar's conditions that its own context met.
+    """
     frames = record.frames or []
     unspoken = [slot.value for _, slot in nested_slots(frames) if not slot.span]
     context = {key: value for key, value in (record.context or {}).items() if value in unspoken}
@@ -29,7 +43,13 @@ def remembered(record: Record) -> Remembered:
         name: [entry.text for entry in entries if f" {folded(entry.text)} " in said]
         for name, entries in as_entries(record.lists or {}).items()
     }
-    return Remembered(record.text, frames, context, {k: v for k, v in entries.items() if v})
+    named = {name: texts for name, texts in entries.items() if texts}
+    met = [
+        x
+        for x in conditions
+        if x.kind is not Kind.FROM_CONTEXT and _is_met(x, record.context or {})
+    ]
+    return Remembered(record.text, frames, context, named, met)
 
 
 class Memory:
@@ -54,7 +74,7 @@ class Memory:
             places = _places(old, new, known.frames)
             if places is None or any(context.get(x) != value for x, value in known.context.items()):
                 continue
-            if all(
+            if all(_is_met(x, context) for x in known.conditions) and all(
                 set(texts) <= {entry.text for entry in lists.get(name, ())}
                 for name, texts in known.entries.items()
             ):

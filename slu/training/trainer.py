@@ -4,13 +4,14 @@ import contextlib
 import gc
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from slu.errors import DataError, SluWarning
-from slu.frames.frame import Record, meaning
+from slu.frames.frame import Record, Result, meaning
 from slu.frames.tape import Kind
 from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.syntax import SyntaxTree
@@ -95,7 +96,7 @@ def train_model(
     plan = plan_for(len(real), len(source.sentences) if source else 0, recipe.seed)
     material = _Material(source, real, with_meaningful(words, [x.record for x in real]), plan)
     stored = _calibrated(material, recipe, lambda done: progress(share * done))
-    model = _with_memory(Model(stored), [x.record for x in every])
+    model = _with_memory(Model(stored), every)
     if source and source.clean:  # so that no kernel is left to compile at a user's first sentence
         model.parse(f"{source.clean[0].text} x x"[-MAX_LENGTH:], min_confidence=0)
     progress(0.05)
@@ -175,21 +176,35 @@ def _learned(material: _Material, recipe: Recipe, advance: Progress) -> Iterator
         advance(1 / (len(plan.held_out) + 1))
 
 
-def _with_memory(model: Model, records: Sequence[Record]) -> Model:
-    """Remember each sentence that the model gets wrong or doubts, and all with the same words."""
+def _is_right(result: Result, record: Record) -> bool:
+    frames = record.frames or []
+    return result.frames == frames or meaning(result.frames) == meaning(frames)
+
+
+def _with_memory(model: Model, real: Sequence[Real]) -> Model:
+    """Remember each sentence that the model misses, and all with the same words.
+
+    A correction to a grammar must also stand with fillers around it.
+    """
+    records, words = [x.record for x in real], model.stored.words
+    fillers = [x for x in (*words.fillers, *words.pack.fillers) if x not in words.meaningful]
+    plain = padded = model.parse_many(records)
+    if model.matcher and (around := " ".join(fillers[:1] * 2)):
+        padded = model.parse_many([replace(x, text=f"{around} {x.text} {around}") for x in records])
     keys = bare_keys(model.lexicon, [record.text for record in records])
     missed, off_script, overruled = set[int](), [], []
-    for key, record, result in zip(keys, records, model.parse_many(records), strict=True):
-        frames = record.frames or []
-        is_right = result.frames == frames or meaning(result.frames) == meaning(frames)
+    for key, (record, example), result, other in zip(keys, real, plain, padded, strict=True):
         if result.source == "exact":
-            overruled += [] if is_right else [record.text]
+            overruled += [] if _is_right(result, record) else [record.text]
         else:
-            off_script.append((key, record))
-            missed.update(() if is_right and frames else [key])
+            off_script.append((key, record, example.conditions if example else ()))
+            if not (record.frames and _is_right(result, record) and _is_right(other, record)):
+                missed.add(key)
     cause = "the grammar matches with other frames, and an exact match wins; change the grammar"
     _warn(len(overruled), f'are ones that {cause} for "{"".join(overruled[:1])}"')
-    memory = [remembered(record) for key, record in off_script if key in missed]
+    memory = [
+        remembered(x, chain(*conditions)) for key, x, conditions in off_script if key in missed
+    ]
     assert model.stored.trained
     trained = replace(model.stored.trained, memory=memory)
     return Model(replace(model.stored, trained=trained)) if memory else model

@@ -12,6 +12,8 @@ from benchmarks.corrections import home, outcomes
 from slu import Frame, Record, Slot
 from slu.corpus.inline import parse_inline
 from slu.frames.frame import meaning
+from slu.frames.tape import Kind, Symbol
+from slu.offscript.memory import Memory, remembered
 
 CASES = json.loads(Path(__file__).with_name("safety_cases.json").read_text("utf-8"))
 
@@ -40,6 +42,23 @@ def test_more_real_sentences_give_more_right_answers_and_no_wrong_ones():
     assert right[0] < right[1] < right[3] and abs(right[1] - right[2]) < 0.05
     assert right[3] > 0.4
     assert max(wrong) == 0 and not any(acted_on)
+
+
+def test_every_correction_stands_with_fillers_around_it():
+    domain = home()
+    real = domain.real[:60]
+    results = slu.train(domain.grammar, real).parse_many([f"uh uh {x.text} uh uh" for x in real])
+    assert [meaning(x.frames) for x in results] == [meaning(x.frames) for x in real]
+
+
+def test_a_remembered_correction_keeps_the_condition_that_it_met():
+    frames, summer = [slu.Frame("heat", [])], {"season": "summer"}
+    record = slu.Record("warm it", frames, {"season": "winter"})
+    conditions = [Symbol(Kind.REQUIRE, "season", ["winter"]), Symbol(Kind.REQUIRE, "room", [])]
+    known = slu.train(slu.Grammar.from_text("$start = @heat( heat );")).lexicon
+    memory = Memory([remembered(record, conditions)], known)
+    assert memory.recall("uh warm it", record.context, {}).frames == frames
+    assert memory.recall("uh warm it", summer, {}) is None
 
 
 ROLES = """$city = rome | oslo; $unit = knights | tower | castle;
