@@ -39,6 +39,10 @@ class WordLists(Struct, frozen=True):
     protected: list[str] = []
     meaningful: list[str] = []  # the pack's fillers that are a sentence or a value here: "yes"
 
+    def all_fillers(self) -> list[str]:
+        """The grammar's, and then those of the pack that mean nothing here."""
+        return self.fillers + [x for x in self.pack.fillers if x not in self.meaningful]
+
 
 class Lexicon(NamedTuple):
     """A table from each phrase, and each beginning of one, to its role and flags."""
@@ -61,7 +65,7 @@ def _classes(lists: WordLists) -> Iterator[tuple[Sequence[str], int]]:
     yield pack.persons, PERSON
     yield pack.function_words, FUNCTION
     yield lists.protected, NEGATION | GUARDED
-    yield [x for x in pack.fillers if x not in lists.meaningful] + lists.fillers, FILLER
+    yield lists.all_fillers(), FILLER
     yield [x for x in pack.requests if x not in lists.meaningful], REQUEST
     yield lists.skip, SKIP
     yield lists.known, KNOWN

@@ -186,8 +186,7 @@ def _with_memory(model: Model, real: Sequence[Real]) -> Model:
 
     A correction to a grammar must also stand with fillers around it.
     """
-    records, words = [x.record for x in real], model.stored.words
-    fillers = [x for x in (*words.fillers, *words.pack.fillers) if x not in words.meaningful]
+    records, fillers = [x.record for x in real], model.stored.words.all_fillers()
     plain = padded = model.parse_many(records)
     if model.matcher and (around := " ".join(fillers[:1] * 2)):
         padded = model.parse_many([replace(x, text=f"{around} {x.text} {around}") for x in records])
