@@ -25,6 +25,7 @@ COLUMNS = 6
 
 SHORT = 3  # letters, up to which a word may be a link in a language whose links we do not know
 NEGATING = ("negation", "exception")
+ASKING = ("question", "auxiliary", "report")
 
 
 class WordLists(Struct, frozen=True):
@@ -57,7 +58,7 @@ def _classes(lists: WordLists) -> Iterator[tuple[Sequence[str], int]]:
     for kind, phrases in sorted(pack.protected.items(), key=lambda item: item[0] in NEGATING):
         yield (
             phrases,
-            NEGATION if kind in NEGATING else QUESTION if kind == "question" else PROTECTED,
+            NEGATION if kind in NEGATING else QUESTION if kind in ASKING else PROTECTED,
         )
     yield list(lists.numbers), NUMBER
     yield pack.light_verbs, LIGHT

@@ -10,6 +10,8 @@ import msgspec
 
 FOLDER = Path(__file__).parent
 
+Group = tuple[str, ...]
+
 
 class Numbers(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Spoken forms that the number library lacks."""
@@ -33,7 +35,13 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     links: tuple[str, ...] = ()  # may be missing
     light_verbs: tuple[str, ...] = ()  # may be missing, or stand for each other
     contrasts: tuple[tuple[str, str], ...] = ()  # links that never stand for each other
-    synonyms: tuple[tuple[str, ...], ...] = ()
+    here: tuple[str, ...] = ()  # the speaker's own place
+    whole: tuple[str, ...] = ()  # "all": harmless where other words say which
+    tenses: tuple[str, ...] = ()  # patterns of verb forms that report and do not command
+    # Each group has one meaning. An action may come with its opposite.
+    actions: tuple[tuple[Group, ...], ...] = ()
+    things: tuple[Group, ...] = ()
+    synonyms: tuple[Group, ...] = ()  # of other parts of speech
     sound_alikes: dict[str, int] = {}  # words that a recogniser writes for a number
     plurals: tuple[str, ...] = ()  # endings
 
