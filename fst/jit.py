@@ -82,3 +82,8 @@ def kernel(function: Function) -> Function:
 def inner(function: Function) -> Function:
     """A kernel that allocates nothing, which spares it the reference counts of its arrays."""
     return _compile(function, _nrt=False)
+
+
+def summing(function: Function) -> Function:
+    """An inner kernel whose sums may be taken in any order, and so in vectors."""
+    return _compile(function, _nrt=False, fastmath={"reassoc", "contract"})

@@ -9,6 +9,7 @@ from fst.ngram import Smoothing
 from slu.corpus.enumeration import Enumerator
 from slu.corpus.formats import Data, labelled_records
 from slu.corpus.sampling import samples
+from slu.encoder.fetching import NONE
 from slu.errors import DataError
 from slu.files import PathLike
 from slu.frames.frame import Record
@@ -89,6 +90,7 @@ def train(
     method: Method = "default",
     language: str | None = None,
     seed: int = 0,
+    encoder: PathLike | None = None,
     units: UnitKind = "words",
     tags: PathLike | None = None,
     lexicalize: int = 9,
@@ -97,8 +99,9 @@ def train(
 ) -> Model:
     """A model learned from a grammar, from labelled sentences, or from both.
 
-    `units`, `tags`, `lexicalize` and `smoothing` are for the two-level method. Without a grammar,
-    the language is guessed unless it is given.
+    `encoder` is a folder, a name on the Hugging Face hub, or "none"; by default it goes by the
+    language. `units`, `tags`, `lexicalize` and `smoothing` are for the two-level method. Without
+    a grammar, the language is guessed unless it is given.
     """
     for value, kind in ((method, Method), (units, UnitKind), (smoothing, Smoothing)):
         if value not in get_args(kind):
@@ -108,6 +111,8 @@ def train(
     )
     if method != "two-level" and settings != TwoLevelOptions():
         raise DataError("units, tags, lexicalize and smoothing are for --method two-level")
+    if method != "default" and encoder not in (None, NONE):
+        raise DataError("an encoder is for --method default")
     records = labelled_records(data)
     if grammar is None and not records:
         raise DataError(
@@ -115,6 +120,6 @@ def train(
         )
     source = None if grammar is None else _grammar(grammar)
     compiled = (source.tree, source.compiler.compile(with_mentions=True)) if source else None
-    return train_model(
-        compiled, records, Recipe(method, settings, language, seed % 2**32), progress
-    )
+    wanted = encoder if method == "default" else NONE
+    recipe = Recipe(method, settings, language, seed % 2**32, wanted)
+    return train_model(compiled, records, recipe, progress)

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from slu.encoder.encoding import Encoder
 from slu.errors import DataError
 from slu.files import PathLike, read_bytes, writing
 from slu.frames.frame import Context, Entry, Lists, Problem, Record, Result, refusal
@@ -36,8 +37,10 @@ Sentence = str | Record | Mapping[str, Any]
 class Model:
     """It never changes, so threads may share it. It can be pickled for worker processes."""
 
-    def __init__(self, stored: Stored) -> None:
-        self.stored = stored
+    def __init__(self, stored: Stored, encoder: Encoder | None = None) -> None:
+        """`encoder` is the stored one, if that is running already."""
+        self.stored, packed = stored, stored.trained.encoder if stored.trained else None
+        self.encoder = (encoder or Encoder(packed)) if packed else None
         self.matcher = Matcher(stored.grammar) if stored.grammar else None
         self.interpreter = self._interpreter(stored.trained) if stored.trained else None
         self.lists: dict[str, Sequence[Entry]] = {}
@@ -45,7 +48,8 @@ class Model:
 
     def _interpreter(self, trained: Trained) -> Interpreter:
         words, grammar, script = self.stored.words, self.stored.grammar, trained.script
-        learner = learner_of(trained.model, grammar.frame_rules.opens() if grammar else {})
+        opens = grammar.frame_rules.opens() if grammar else {}
+        learner = learner_of(trained.model, opens, self.encoder)
         index, weights = trained.precedents.indexed(), as_vector(trained.weights)
         is_lenient, knows_questions = (
             bool(script and script.is_lenient),

@@ -103,6 +103,13 @@ def train(
     method: Method = "default",
     language: Annotated[str | None, Option(help="Of the data, if there is no grammar.")] = None,
     seed: int = 0,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FOLDER|none",
+            help="A pretrained sentence encoder; by default the language's, from Hugging Face.",
+        ),
+    ] = None,
     units: Annotated[
         Literal["words", "pos", "pos-word", "pos-lemma"], Option(help="Two-level: what units read.")
     ] = "words",
@@ -118,7 +125,7 @@ def train(
     with common.progress_bar("training") as advance:
         source = common.open_grammar(grammar) if grammar else None
         model = authoring.train(
-            source, data or (), method=method, language=language, seed=seed, units=units, tags=tags,
-            lexicalize=lexicalize, smoothing=smoothing, progress=advance,
+            source, data or (), method=method, language=language, seed=seed, encoder=encoder,
+            units=units, tags=tags, lexicalize=lexicalize, smoothing=smoothing, progress=advance,
         )  # fmt: skip
     _finish(model, output, source)

@@ -16,6 +16,7 @@ MAX_TOKENS = MAX_LENGTH
 BANNED = 1e6  # the cost of an output label that must not be written
 
 _CAP = 12.0
+_NO_COSTS = np.zeros((0, 0), np.int32)
 
 
 class Paths(NamedTuple):
@@ -27,6 +28,7 @@ class Paths(NamedTuple):
     run_ends: np.ndarray
     signals: np.ndarray
     costs: np.ndarray
+    intents: np.ndarray  # of the default model
     tape: np.ndarray  # of the sentence at hand: rows of (output label, first token)
     unknown: np.ndarray  # by its tokens
     opened: np.ndarray
@@ -39,6 +41,9 @@ class Request(NamedTuple):
     output_costs: np.ndarray  # a prior, by output label
     marks: np.ndarray  # by token of the whole batch, or with no rows; see `Labelled.marks`
     widen: float = 1.0  # beams are this much wider than usual
+    # What an encoder's vectors add to the parts of the default model, by sentence and by token.
+    sentence_costs: np.ndarray = _NO_COSTS
+    word_costs: np.ndarray = _NO_COSTS
 
 
 def new_paths() -> Paths:
@@ -50,6 +55,7 @@ def new_paths() -> Paths:
         np.empty(BATCH, np.int64),
         np.empty((BATCH, signals.COUNT)),
         np.empty(BATCH),
+        np.zeros(BATCH, np.int64),
         np.empty((MAX_TOKENS + 2, 2), np.int32),
         np.zeros(MAX_TOKENS, np.bool_),
         np.empty((MAX_PATH + 1, 2), np.int32),

@@ -1,5 +1,6 @@
 """The learned models of all three methods."""
 
+from slu.encoder.encoding import Encoder
 from slu.learning.crf.model import DefaultModel
 from slu.learning.learner import Learner, Opens
 from slu.learning.path_learner import PathLearner
@@ -9,5 +10,7 @@ from slu.learning.voting.classifier import VotingLearner, VotingModel
 LearnedModel = DefaultModel | TwoLevelModel | VotingModel
 
 
-def learner_of(model: LearnedModel, opens: Opens) -> Learner:
-    return VotingLearner(model) if isinstance(model, VotingModel) else PathLearner(model, opens)
+def learner_of(model: LearnedModel, opens: Opens, encoder: Encoder | None) -> Learner:
+    if isinstance(model, VotingModel):
+        return VotingLearner(model)
+    return PathLearner(model, opens, encoder)

@@ -1,5 +1,6 @@
 """The default and the two-level model as learners: their best paths through an FST."""
 
+import functools
 import itertools
 import threading
 from collections.abc import Iterator, Sequence
@@ -8,14 +9,17 @@ from typing import Any
 import numpy as np
 
 from fst.stepwise import Choices
+from slu.encoder.encoding import Encoder
 from slu.frames.acts import act_costs
 from slu.frames.frame import Context, Segment
 from slu.frames.tape import Kind, Symbol
+from slu.learning import signals
 from slu.learning.best_paths import BANNED, Request
 from slu.learning.crf.model import DefaultModel
+from slu.learning.crf.projection import Projector
 from slu.learning.learner import NO_MARKS, Candidate, Opens, Tapes
 from slu.learning.two_level.model import TwoLevelModel
-from slu.text.normalization import encode_all
+from slu.text.normalization import Batch, encode_all
 
 MAX_RIVALS = 12  # units of the best path that are each banned in turn
 
@@ -23,8 +27,10 @@ MAX_RIVALS = 12  # units of the best path that are each banned in turn
 class PathLearner:
     """Each thread has its own workspace."""
 
-    def __init__(self, model: DefaultModel | TwoLevelModel, opens: Opens) -> None:
-        self.model, self.units = model, model.units
+    def __init__(
+        self, model: DefaultModel | TwoLevelModel, opens: Opens, encoder: Encoder | None
+    ) -> None:
+        self.model, self.units, self.encoder = model, model.units, encoder
         self.symbols: Sequence[Symbol] = model.units.symbols
         self._new_decoder, self._threads = model.decoder(), threading.local()
         labels = len(self.units.table) + 1
@@ -44,18 +50,35 @@ class PathLearner:
             self._threads.decoder = self._new_decoder()
             return self._threads.decoder
 
-    def _request(self, context: Context) -> Request:
+    @functools.cached_property
+    def _projector(self) -> Projector | None:
+        projection = self.model.projection if isinstance(self.model, DefaultModel) else None
+        return Projector(projection) if projection else None
+
+    def request_for(self, texts: Sequence[str], context: Context) -> Request:
+        request = self.request
+        if self.encoder and self._projector:
+            sentences, words = self._projector.costs(self.encoder.encode(texts))
+            request = request._replace(sentence_costs=sentences, word_costs=words)
         if "act" not in context:
-            return self.request
+            return request
         prior = np.zeros(len(self.names))
         for label, types in self._begins.items():
             prior[label] = min(act_costs(context, types) or [0.0])
-        return self.request._replace(output_costs=prior)
+        return request._replace(output_costs=prior)
+
+    def _run(self, texts: Sequence[str], batch: Batch, request: Request) -> int:
+        decoder = self.decoder()
+        done, paths = decoder.run(batch, request), decoder.paths
+        if self.encoder and self._projector and len(request.sentence_costs):
+            found = self.encoder.encode(texts[:done]), paths.intents[:done].tolist()
+            paths.signals[:done, signals.REMOTENESS] = list(map(self._projector.remoteness, *found))
+        return done
 
     def decode(self, texts: Sequence[str], context: Context) -> Tapes:
-        decoder, batch = self.decoder(), encode_all(texts)
-        self._threads.done = done = decoder.run(batch, self._request(context))
-        paths = decoder.paths
+        batch = encode_all(texts)
+        self._threads.done = done = self._run(texts, batch, self.request_for(texts, context))
+        paths = self.decoder().paths
         return Tapes(batch, paths.rows, paths.row_ends[:done], paths.signals)
 
     def segments(self) -> list[list[Segment]] | None:
@@ -71,19 +94,18 @@ class PathLearner:
 
     def _best(self, text: str, request: Request) -> tuple[Candidate, list[int]] | None:
         """The best path, and the labels that it writes."""
-        decoder = self.decoder()
-        decoder.run(encode_all([text]), request)
-        paths = decoder.paths
+        self._run([text], encode_all([text]), request)
+        paths = self.decoder().paths
         runs = paths.runs[: paths.run_ends[0]].tolist()
         if not runs or paths.costs[0] >= BANNED / 2:
             return None
-        rows, signals = paths.rows[: paths.row_ends[0]].tolist(), paths.signals[0].copy()
+        rows, own = paths.rows[: paths.row_ends[0]].tolist(), paths.signals[0].copy()
         segments = self._segments(runs) if self.model.shows_segments else None
-        return Candidate(rows, signals, float(paths.costs[0]), segments), [x[0] for x in runs]
+        return Candidate(rows, own, float(paths.costs[0]), segments), [x[0] for x in runs]
 
     def candidates(self, text: str, context: Context, marks: np.ndarray) -> Iterator[Candidate]:
         """A rival is the best path with another intent, or without one unit of the best."""
-        request = self._request(context)._replace(marks=marks)
+        request = self.request_for([text], context)._replace(marks=marks)
         if not (found := self._best(text, request)):
             return
         best, written = found
@@ -98,5 +120,5 @@ class PathLearner:
                 yield found[0]
 
     def sausage(self, text: str, context: Context, marks: np.ndarray) -> Choices | None:
-        request = self._request(context)._replace(marks=marks)
+        request = self.request_for([text], context)._replace(marks=marks)
         return self.decoder().sausage(text, request) if self._best(text, request) else None

@@ -11,9 +11,10 @@ NAMES = (
     "support",  # how well the words fit the intent
     "elsewhere",  # how near "no frame" comes, if training had such sentences
     "length",  # the log of the number of words
+    "remoteness",  # from the intent's nearest training sentence, by the encoder
 )
 (
     BIAS, ODDS, TAG_MARGIN, INTENT_MARGIN, UNSEEN_SHARE, UNSEEN_CARRIER_SHARE, SIZE, SUPPORT,
-    ELSEWHERE, LENGTH,
+    ELSEWHERE, LENGTH, REMOTENESS,
 ) = range(len(NAMES))  # fmt: skip
 COUNT = len(NAMES)

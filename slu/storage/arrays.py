@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-_DTYPES = ("<i4", "<i8", "<f4", "<f8")
+MAX_BYTES = 2**32  # of a model once it is decompressed
+
+_DTYPES = ("|i1", "<i4", "<i8", "<f4", "<f8")
 
 
 def packed(array: Any) -> tuple[str, tuple[int, ...], bytes]:

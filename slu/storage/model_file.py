@@ -13,7 +13,6 @@ from slu.storage import arrays, migration
 from slu.storage.stored import Stored
 
 FORMAT = 2
-MAX_BYTES = 2**32  # of a model once it is decompressed
 
 _MAGIC = b"WFSTSLU\n"
 _HEADER = struct.Struct("<8sI32s")  # magic, format, SHA-256 of the rest
@@ -43,7 +42,7 @@ def from_bytes(data: bytes, name: str) -> Stored:
     if version < 1 or hashlib.sha256(body).digest() != digest:
         raise ModelError(f"{damaged}: its checksum does not match")
     with blaming(name):
-        plain = zlib.decompressobj().decompress(body, MAX_BYTES)
+        plain = zlib.decompressobj().decompress(body, arrays.MAX_BYTES)
         if version == 1:
             plain = msgspec.msgpack.encode(
                 migration.from_format_1(msgspec.msgpack.decode(plain)), enc_hook=arrays.packed

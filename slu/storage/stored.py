@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from fst.packed import require
+from slu.encoder.weights import PackedEncoder
 from slu.grammar.compiled import CompiledGrammar
 from slu.learning.learned import LearnedModel
 from slu.learning.values import Values
@@ -21,6 +22,7 @@ class Trained(Struct, frozen=True):
     weights: Weights  # the scorer's, by name
     script: Script | None  # if there is a grammar
     memory: list[Remembered] = []
+    encoder: PackedEncoder | None = None
 
 
 class Stored(Struct, frozen=True):

@@ -10,7 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from slu.encoder.encoding import Encoder
+from slu.encoder.fetching import encoder_for
 from slu.errors import DataError, SluWarning
+from slu.files import PathLike
 from slu.frames.frame import Record, Result, meaning
 from slu.frames.tape import Kind
 from slu.grammar.compiled import CompiledGrammar
@@ -38,12 +41,15 @@ from slu.training.wording import language_words, with_meaningful
 
 Progress = Callable[[float], None]  # is told each share of the work as it is done
 
+_ENCODED_SAMPLES = 2000  # of a grammar; the others teach the model to do without the encoder
+
 
 class Recipe(NamedTuple):
     method: Method
     options: TwoLevelOptions
     language: str | None  # of the sentences, if there is no grammar; else it is guessed
     seed: int
+    encoder: PathLike | None  # see `encoder_for`
 
 
 class _Material(NamedTuple):
@@ -53,6 +59,14 @@ class _Material(NamedTuple):
     real: list[Real]
     words: WordLists
     plan: Plan
+    encoder: Encoder | None
+
+    def sentences(self) -> list[Labelled]:
+        generated = self.source.sentences if self.source else []
+        return [x.example.sentence for x in self.real if x.example] + generated
+
+    def encoded_texts(self) -> list[str]:
+        return [x.text for x in self.sentences()[: len(self.real) + _ENCODED_SAMPLES]]
 
 
 @contextlib.contextmanager
@@ -94,18 +108,26 @@ def train_model(
         message = f"the training sentences have {listed}, which the grammar lacks"
         warnings.warn(message, SluWarning, stacklevel=2)
     plan = plan_for(len(real), len(source.sentences) if source else 0, recipe.seed)
-    material = _Material(source, real, with_meaningful(words, [x.record for x in real]), plan)
+    words = with_meaningful(words, [x.record for x in real])
+    packed = encoder_for(recipe.encoder, words.language, [*words.known, *(x.text for x in records)])
+    encoder = Encoder(packed) if packed else None
+    material = _Material(source, real, words, plan, encoder)
+    if encoder:
+        share /= 2
+        encoder.keep(material.encoded_texts(), lambda done: progress(share * done))
     stored = _calibrated(material, recipe, lambda done: progress(share * done))
-    model = _with_memory(Model(stored), every)
+    model = _with_memory(Model(stored, encoder), every)
     if source and source.clean:  # so that no kernel is left to compile at a user's first sentence
         model.parse(f"{source.clean[0].text} x x"[-MAX_LENGTH:], min_confidence=0)
+    if encoder:
+        encoder.forget()
     progress(0.05)
     return model
 
 
 def _calibrated(material: _Material, recipe: Recipe, advance: Progress) -> Stored:
     """The model of all the sentences, with the weights that models without some of them show."""
-    source, real, words, plan = material
+    source, real, words, plan, encoder = material
     owners, examples = _witnesses(material, recipe.method)
     indexer = Indexer(
         examples, source.shapes([x.sentence for x in examples]) if source else (), lexicon_of(words)
@@ -116,13 +138,14 @@ def _calibrated(material: _Material, recipe: Recipe, advance: Progress) -> Store
             x.record for x, own in zip(real, plan.folds, strict=False) if own != fold
         )
         precedents = indexer.index(plan.folds[owners] != fold)
-        trained = Trained(model, values, precedents, weights, source.script if source else None)
+        script, packed = source.script if source else None, encoder.packed if encoder else None
+        trained = Trained(model, values, precedents, weights, script, encoder=packed)
         return Stored(words, source.compiled if source else None, trained)
 
     models, trials = _learned(material, recipe, advance), list[calibration.Trial]()
     for fold, model in zip(plan.held_out, models, strict=False):
         held = [x.record for x, own in zip(real, plan.folds, strict=False) if own == fold]
-        without = Model(assembled(model, fold, shipped_weights()))
+        without = Model(assembled(model, fold, shipped_weights()), encoder)
         trials += calibration.trials(without, calibration.with_nonsense(held, plan.seed + fold))
     weights = calibration.adapted(trials, words, len(real), len(plan.folds) - len(real))
     return assembled(next(models), FOLDS, weights)
@@ -153,15 +176,14 @@ def _witnesses(material: _Material, method: Method) -> tuple[list[int], list[Exa
 
 def _learned(material: _Material, recipe: Recipe, advance: Progress) -> Iterator[LearnedModel]:
     """A model without each held-out fold, and then the model of all the data."""
-    source, real, words, plan = material
-    generated = source.sentences if source else []
-    data = [x.example.sentence for x in real if x.example] + generated
+    (source, real, words, plan, encoder), data = material, material.sentences()
     if not any(x.intent for x in data) and not any(x.record.frames for x in real):
         raise DataError("there is nothing to learn from: no sentence has a frame")
     names = {step.name for x in data for run in x.runs for step in run.path}
     computed = names if source else set(learn_values(x.record for x in real))
     if recipe.method == "default":
-        yield from Trainer(data, plan, computed).models(advance)
+        vectors = encoder.encode(material.encoded_texts()) if encoder else []
+        yield from Trainer(data, plan, computed, vectors).models(advance)
         return
     for fold in [*plan.held_out, FOLDS]:
         repeats = (np.bincount(plan.order) * (plan.folds != fold)).tolist()
@@ -206,4 +228,4 @@ def _with_memory(model: Model, real: Sequence[Real]) -> Model:
     ]
     assert model.stored.trained
     trained = replace(model.stored.trained, memory=memory)
-    return Model(replace(model.stored, trained=trained)) if memory else model
+    return Model(replace(model.stored, trained=trained), model.encoder) if memory else model

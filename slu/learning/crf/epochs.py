@@ -12,6 +12,7 @@ import numpy as np
 from fst.jit import inner
 from fst.packed import Ragged
 from slu.learning.crf.beam import Beam, Frontier, backward, forward, new_beam, new_frontier
+from slu.learning.crf.dense import Dense, add_scores, update_dense
 from slu.learning.crf.features import SENTENCE_FEATURES, WORD_FEATURES
 from slu.learning.crf.model import MAX_INTENTS
 from slu.learning.crf.topology import Structure
@@ -32,6 +33,15 @@ class Examples(NamedTuple):
     first: np.ndarray  # token of each sentence
     intents: np.ndarray
     states: np.ndarray
+    # An encoder's vectors, of the sentences before the first that has none.
+    sentence_vectors: np.ndarray
+    word_vectors: np.ndarray
+
+
+class Parameters(NamedTuple):
+    sparse: Weights
+    sentence: Dense
+    words: Dense
 
 
 class Sums(NamedTuple):
@@ -40,6 +50,7 @@ class Sums(NamedTuple):
     scores: np.ndarray
     gradient: np.ndarray
     kept: np.ndarray
+    vectors: np.ndarray
 
 
 class EpochWorkspace(NamedTuple):
@@ -56,7 +67,8 @@ class EpochWorkspace(NamedTuple):
 def new_workspace(structure: Structure, examples: Examples) -> EpochWorkspace:
     def sums(rows: int, parts: int, features: int) -> Sums:
         scores = np.zeros((rows, parts), np.float32)
-        return Sums(scores, scores.copy(), np.zeros((rows, features + 1), np.int32))
+        vectors = np.zeros((rows, examples.word_vectors.shape[1]), np.float32)
+        return Sums(scores, scores.copy(), np.zeros((rows, features + 1), np.int32), vectors)
 
     longest = int(np.diff(examples.first).max())
     return EpochWorkspace(
@@ -87,7 +99,7 @@ def _softmax(scores: np.ndarray) -> None:
 def _learn_intent(
     structure: Structure,
     examples: Examples,
-    weights: Weights,
+    parameters: Parameters,
     at: int,
     how: Hyperparameters,
     workspace: EpochWorkspace,
@@ -98,8 +110,10 @@ def _learn_intent(
         workspace.sentence.gradient[0],
         workspace.sentence.kept[0],
     )
-    right, chances = examples.intents[at], workspace.intents[1]
+    right, chances, weights = examples.intents[at], workspace.intents[1], parameters.sparse
     sum_features(weights, examples.sentence_features, at, how.intent_dropout, kept, scores)
+    given, (all_scores, _, _, vectors) = examples.sentence_vectors[at : at + 1], workspace.sentence
+    add_scores(parameters.sentence, given, how.dense_dropout, weights.clock, vectors, all_scores)
     for intent in range(len(chances)):
         score = sum_parts(structure.intent_parts, intent, scores) - how.intent_margin * (
             intent == right
@@ -108,6 +122,9 @@ def _learn_intent(
     _softmax(chances)
     for intent in range(len(chances)):
         spread(structure.intent_parts, intent, (intent == right) - chances[intent], gradient)
+    if len(given):
+        rate, time = how.dense_intent_rate, weights.clock[TIME]
+        update_dense(parameters.sentence, vectors[0], gradient, rate, how.smooth, time)
     update(weights, kept, gradient, how.intent_rate, how)
     for count in range(MAX_INTENTS):
         best = right
@@ -123,16 +140,16 @@ def _learn_intent(
 def train_epoch(
     structure: Structure,
     examples: Examples,
-    weights: Weights,
+    parameters: Parameters,
     order: np.ndarray,
     how: Hyperparameters,
     workspace: EpochWorkspace,
 ) -> None:
     """One step for each sentence of `order`."""
-    scores, gradient, kept = workspace.words
+    (scores, gradient, kept, vectors), (weights, _, dense) = workspace.words, parameters
     for at in order:
         weights.clock[TIME] += 1
-        count = _learn_intent(structure, examples, weights, at, how, workspace)
+        count = _learn_intent(structure, examples, parameters, at, how, workspace)
         if not len(examples.word_features.items):
             continue
         first, length = examples.first[at], examples.first[at + 1] - examples.first[at]
@@ -141,6 +158,8 @@ def train_epoch(
             sum_features(
                 weights, examples.word_features, first + word, how.dropout, kept[word], scores[word]
             )
+        given = examples.word_vectors[first : first + length]
+        add_scores(dense, given, how.dense_dropout, weights.clock, vectors, scores)
         for index in range(count):
             start = structure.blocks[structure.intent_block[workspace.chosen[index]]]
             path, beam = no_gold if index else gold, workspace.beams[index]
@@ -151,5 +170,8 @@ def train_epoch(
             path, share = no_gold if index else gold, workspace.totals[index]
             if share > 0.002 or index == 0:
                 backward(structure, weights, workspace.beams[index], share, path, how, gradient)
+        for word in range(len(given)):
+            time = weights.clock[TIME]
+            update_dense(dense, vectors[word], gradient[word], how.dense_rate, how.smooth, time)
         for word in range(length):
             update(weights, kept[word], gradient[word], how.rate, how)

@@ -19,6 +19,7 @@ from fst.vectors import LANES, add_lanes, prefetch
 from slu.learning import best_paths, signals
 from slu.learning.crf.features import SENTENCE_FEATURES, sentence_features, word_features
 from slu.learning.crf.gazetteer import FACTS, KNOWN, MARK, USUAL, Gazetteer, look_up
+from slu.learning.crf.projection import Projection
 from slu.learning.units import Units
 from slu.text import tokenizer
 from slu.text.normalization import Batch, encode_all
@@ -48,6 +49,7 @@ class DefaultModel(Struct, frozen=True, tag="default"):
     entries: np.ndarray  # of the gazetteer
     facts: np.ndarray
     has_slots: bool
+    projection: Projection | None = None  # if it was trained with an encoder
 
     shows_segments: ClassVar[bool] = False
 
@@ -71,6 +73,8 @@ class DefaultModel(Struct, frozen=True, tag="default"):
         check_indices(self.costs & 0xFFFF, 0, self.parts, "features")
         check_array(self.entries, np.int64, (len(self.entries),), "words")
         check_array(self.facts, np.int32, (len(self.entries), 1, FACTS), "words")
+        if self.projection:
+            self.projection.check(self.parts, intents)
 
     def decoder(self) -> "Callable[[], CrfDecoder]":
         """Index the model. The result makes a decoder for one thread.
@@ -228,6 +232,12 @@ def add_costs(arrays: CrfArrays, features: np.ndarray, lanes: np.ndarray, sums: 
 
 
 @inner
+def _add_row(costs: np.ndarray, row: int, sums: np.ndarray) -> None:
+    for part in range(costs.shape[1] if row < len(costs) else 0):
+        sums[part] += costs[row, part]
+
+
+@inner
 def _cheapest(costs: np.ndarray) -> int:
     best = 0
     for at in range(len(costs)):
@@ -290,13 +300,15 @@ def _read(
     arrays: CrfArrays,
     workspace: DecoderWorkspace,
     paths: best_paths.Paths,
-    index: int,
-    length: int,
+    place: tuple[int, int, int],
     request: best_paths.Request,
 ) -> None:
+    """`place` is the sentence's number in its batch, that of its first token, and its length."""
+    index, first, length = place
     tokens, known = paths.scratch.rows[:length], workspace.known[:length]
     count = sentence_features(tokens, known, paths.scratch.keys, workspace.features)
     add_costs(arrays, workspace.features[:count], arrays.intent_lanes, workspace.intent_sums)
+    _add_row(request.sentence_costs, index, workspace.intent_sums)
     _weigh_intents(arrays, workspace, request.output_costs)
     costs = workspace.intent_costs
     elsewhere = np.inf
@@ -309,6 +321,7 @@ def _read(
         for word in range(length):
             count = word_features(tokens, known, word, workspace.features)
             add_costs(arrays, workspace.features[:count], lanes, workspace.sums[word])
+            _add_row(request.word_costs, first + word, workspace.sums[word])
     best, rivals, tags, chosen = np.inf, -np.inf, np.inf, least  # rivals: the log of their mass
     for _ in range(MAX_INTENTS if arrays.has_slots else 1):
         intent = _cheapest(costs)
@@ -330,6 +343,7 @@ def _read(
             untried += np.exp(chosen - cost) if cost < chosen + 14 else 0.0
         lead = -np.log(np.exp(rivals + best) + untried + 1e-9)
         best_paths.finish(paths, index, arrays.units, (size, length), (best, tags, lead))
+        paths.intents[index] = paths.tape[0, 0] - 1
         paths.signals[index, signals.SUPPORT] = min(-chosen, 20.0)
         paths.signals[index, signals.ELSEWHERE] = max(chosen - elsewhere + 8, 0.0)
 
@@ -351,12 +365,12 @@ def _decode(
         look_up(
             arrays.gazetteer, 0, tokens, request.marks[marked : marked + length], workspace.known
         )
-        marked += length
         for at in range(length):
             is_word = tokens[at, tokenizer.SHAPE] in (1, 2, 3)
             paths.unknown[at] = is_word and not (
                 workspace.known[at, USUAL] or workspace.known[at, MARK]
             )
         if length:
-            _read(arrays, workspace, paths, index, length, request)
+            _read(arrays, workspace, paths, (index, marked, length), request)
+        marked += length
     return len(batch.offsets) - 1

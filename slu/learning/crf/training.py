@@ -9,8 +9,10 @@ import numpy as np
 from fst.jit import inner
 from fst.packed import Ragged, from_arcs
 from fst.table import table_of
+from slu.encoder.encoding import Vectors
 from slu.errors import DataError
-from slu.learning.crf.epochs import Examples, new_workspace, train_epoch
+from slu.learning.crf.dense import new_dense
+from slu.learning.crf.epochs import Examples, Parameters, new_workspace, train_epoch
 from slu.learning.crf.features import (
     SENTENCE_FEATURES,
     WORD_FEATURES,
@@ -19,6 +21,7 @@ from slu.learning.crf.features import (
 )
 from slu.learning.crf.gazetteer import KNOWN, Gazetteer, learn_gazetteer, look_up
 from slu.learning.crf.model import UNIT, DefaultModel
+from slu.learning.crf.projection import Projection, exemplars_of, head_of, scaling_of
 from slu.learning.crf.topology import Structure, Topology, build_topology, label_names
 from slu.learning.crf.weights import (
     Hyperparameters,
@@ -85,10 +88,21 @@ def _extract(
 
 
 class Trainer:
-    """Learns once from all folds but some, and then from all; see `plan.py`."""
+    """Learns once from all folds but some, and then from all; see `plan.py`.
 
-    def __init__(self, data: Sequence[Labelled], plan: Plan, computed: set[str]) -> None:
-        self.plan, self.topology = plan, build_topology(data)
+    `vectors` are an encoder's, for as many of the first sentences as have any.
+    """
+
+    def __init__(
+        self, data: Sequence[Labelled], plan: Plan, computed: set[str], vectors: Sequence[Vectors]
+    ) -> None:
+        self.plan, self.topology, self.vectors = plan, build_topology(data), vectors
+        by_kind = [x.sentence[None] for x in vectors], [x.words for x in vectors]
+        self.scalings = [scaling_of(own) for own in by_kind if own]
+        self.scaled = [
+            np.concatenate([scaling(x).astype(np.int8) for x in own])
+            for scaling, own in zip(self.scalings, by_kind, strict=False)
+        ] or [np.zeros((0, 0), np.int8)] * 2
         self.has_slots = any(len(x.runs) > 1 or x.runs[0].path != x.intent for x in data)
         texts = [sentence.text for sentence in data]
         tokens = tokenizer.tokenize(texts)
@@ -117,6 +131,7 @@ class Trainer:
             tokens.first,
             self.topology.sentence_intents,
             self.topology.token_states,
+            *self.scaled,
         )
         size = min(_MAX_TABLE, 1 << (16 * words + 2**16).bit_length())
         numbering = _Numbering(
@@ -138,14 +153,15 @@ class Trainer:
         structure, order = self.topology.structure, self.plan.order
         early = self.epochs // 2 if self.plan.held_out else 0
         total = early * len(self.plan.held_out) + self.epochs - early
-        weights = new_weights(len(self.features), structure.counts, self.plan.seed)
+        weights = self._untrained()
         for run, fold in enumerate([*self.plan.held_out, FOLDS]):
             if run and fold != FOLDS:
-                weights = new_weights(len(self.features), structure.counts, self.plan.seed)
+                weights = self._untrained()
             epochs = range(early) if fold != FOLDS else range(early, self.epochs)
             for epoch in epochs:
                 if epoch == self.epochs // 4:
-                    restart_average(weights)
+                    restart_average(weights.sparse)
+                    weights.sentence.drift[:] = weights.words.drift[:] = 0
                 shuffled = self.random.permutation(order[self.plan.folds[order] != fold])
                 for part in np.array_split(shuffled, 1 + len(shuffled) // _CHUNK):
                     train_epoch(
@@ -154,8 +170,24 @@ class Trainer:
                     advance(len(part) / len(shuffled) / total)
             yield self._compiled(weights, fold)
 
-    def _compiled(self, weights: Weights, fold: int) -> DefaultModel:
-        topology, structure = self.topology, self.topology.structure
+    def _untrained(self) -> Parameters:
+        counts, width = self.topology.structure.counts, self.scaled[0].shape[1]
+        sparse = new_weights(len(self.features), counts, self.plan.seed)
+        return Parameters(sparse, new_dense(counts[0], width), new_dense(counts[1], width))
+
+    def _projection(self, parameters: Parameters, fold: int) -> Projection:
+        sentence, words = (
+            head_of(scaling, dense.averaged(parameters.sparse.clock), UNIT)
+            for scaling, dense in zip(self.scalings, parameters[1:], strict=True)
+        )
+        by_intent: list[list[Vectors]] = [[] for _ in self.topology.intents]
+        for at, vectors in enumerate(self.vectors):
+            if self.plan.folds[at] != fold:
+                by_intent[self.topology.sentence_intents[at]].append(vectors)
+        return Projection(sentence, words, *exemplars_of(by_intent, self.scaled[0].shape[1]))
+
+    def _compiled(self, parameters: Parameters, fold: int) -> DefaultModel:
+        topology, structure, weights = self.topology, self.topology.structure, parameters.sparse
         if max(structure.counts[:2]) >= 2**16 - 1:
             raise DataError("there are too many kinds of frames; the limit is about 30,000")
         outputs, olabels = _outputs(topology)
@@ -191,6 +223,7 @@ class Trainer:
             self.entries,
             self.facts[:, fold : fold + 1].copy(),
             self.has_slots,
+            self._projection(parameters, fold) if self.vectors else None,
         )
 
 

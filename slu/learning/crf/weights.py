@@ -9,7 +9,7 @@ from fst.packed import Ragged
 
 WEIGHT, SQUARES, DRIFT = range(3)
 USED, TIME, RANDOM = range(3)
-_NEGLIGIBLE = 0.02  # gradient
+NEGLIGIBLE = 0.02  # gradient
 
 
 class Hyperparameters(NamedTuple):
@@ -22,6 +22,10 @@ class Hyperparameters(NamedTuple):
     intent_margin: float = 6.0
     smooth: float = 0.03  # added to the squares of gradients
     admit: float = 0.25  # the gradient that gives a feature a new weight; lower makes larger models
+    # For an encoder's vectors:
+    dense_rate: float = 0.002
+    dense_dropout: float = 0.3
+    dense_intent_rate: float = 0.02
 
 
 class Weights(NamedTuple):
@@ -127,7 +131,7 @@ def update(
     """Level the kept features' weights along a gradient by part, and clear it."""
     for part in range(len(gradient)):
         size = abs(gradient[part])
-        if size > _NEGLIGIBLE:
+        if size > NEGLIGIBLE:
             for feature in kept[1 : kept[0] + 1]:
                 at = _entry(weights, feature, part, size > settings.admit)
                 if at >= 0:

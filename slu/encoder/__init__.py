@@ -1,0 +1,1 @@
+"""A frozen, pretrained sentence encoder: fetched once, quantised, and kept in the model file."""
