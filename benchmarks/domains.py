@@ -35,3 +35,12 @@ def lean(data: Path, code: str) -> tuple[slu.Grammar, dict[str, list[slu.Record]
     for line, record in zip(lines, slu.read_records(folder / "lean-tests.jsonl"), strict=True):
         tests[json.loads(line)["kind"]].append(record)
     return slu.Grammar(folder / "lean-grammar.json"), tests
+
+
+def paraphrases(name: str) -> tuple[slu.Grammar, list[slu.Record], list[slu.Record]]:
+    """A grammar, sentences that mean one of its own, and near misses. All are model-labelled."""
+    grammar = slu.Grammar(HERE / f"paraphrases/{name}.slu")
+    lines = (HERE / f"paraphrases/{name}.tsv").read_text("utf-8").splitlines()
+    rows = [line.partition("\t") for line in lines]
+    same = [slu.Record(x, grammar.model.parse(meant).frames) for x, _, meant in rows if meant]
+    return grammar, same, [slu.Record(x, []) for x, _, meant in rows if not meant]

@@ -14,6 +14,7 @@ from slu.learning import signals as learned
 from slu.learning.units import fixed_of
 from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import CARRIER, EXTRA, VALUE, Account, Witnessed
+from slu.offscript.excuses import Excuse, Excused
 from slu.offscript.features import intent_key
 from slu.offscript.lattice import InputLattice
 from slu.offscript.reading import Charge, Reading
@@ -133,6 +134,8 @@ def _assumed(pair: _Pair, is_bare: bool) -> Iterator[Charge]:
 def _is_question(pair: _Pair, opener: int) -> bool:
     """Whether the sentence asks, by its first word or its mark, and its witness does not."""
     sentence, count = pair.lattice.sentence, len(pair.status)
+    if _is_asked(pair):
+        return False
     if opener == next(
         at
         for at, own in enumerate(pair.status)
@@ -156,6 +159,37 @@ def _intents(witness: Witness) -> np.ndarray:
     return np.array([0] if has_units or not keys else keys, np.int64)
 
 
+def _is_asked(pair: _Pair) -> bool:
+    return set(_intents(pair.witness).tolist()).issubset(pair.lattice.editor.script.asked)
+
+
+def _is_excused(pair: _Pair, own: Excused) -> bool:
+    witness, sentence = pair.witness, pair.lattice.sentence
+    status = pair.status[own.first : own.after]
+    spoken = {value.name for value in pair.values}
+    is_filled = any(x.kind is Kind.FROM_CONTEXT and x.name not in spoken for x, *_ in witness.tape)
+    match own.excuse:
+        case Excuse.OPTIONAL:
+            return max(status) < CARRIER and not pair.types.isdisjoint(own.types)
+        case Excuse.ASKING:
+            return _is_asked(pair)
+        case Excuse.HERE:
+            return is_filled and VALUE not in status
+        case Excuse.WHOLE if is_filled:
+            return any(x.excuse is Excuse.HERE for x in pair.lattice.excused)
+        case Excuse.WHOLE:
+            said = (witness.links[x.links[0]].first for x in pair.values)
+            return any(
+                at >= len(pair.status) or sentence.roles[at] != lexicon.NUMBER for at in said
+            )
+    place = sentence.span(own.first, own.after)[0]
+    frames = [
+        (x, y) for symbol, x, y, depth in witness.tape if symbol.kind is Kind.FRAME and not depth
+    ]
+    spans = list(filter(None, (said_span(pair.lattice, witness, x) for x in frames)))
+    return any(x[1] <= place <= y[0] for x, y in itertools.pairwise(spans))
+
+
 def _account(pair: _Pair, opener: int, lack: float, doubt: float) -> Account:
     """The charges for the words that the witness lacks."""
     lattice, editor, sentence = pair.lattice, pair.lattice.editor, pair.lattice.sentence
@@ -169,9 +203,10 @@ def _account(pair: _Pair, opener: int, lack: float, doubt: float) -> Account:
             is_dropped = EXTRA in status[x.first : x.after] and not x.edits
             if is_dropped and not pair.types.isdisjoint(x.content.types):
                 notes[x.first : x.after, lexicon.FLAGS] |= lexicon.MENTIONED
-    for first, after, types in lattice.optional_phrases():
-        if max(status[first:after]) < CARRIER and not pair.types.isdisjoint(types):
-            status[first:after] = [accounting.OPTIONAL] * (after - first)
+    for own in lattice.excused:
+        if _is_excused(pair, own):
+            for at in range(own.first, own.after):
+                status[at] = max(status[at], accounting.OPTIONAL)
     notes[:, lexicon.STATUS] = status
     account = Account(sentence.tokens, notes, np.empty(len(notes)), np.zeros(signals.COUNT))
     whole = Witnessed(

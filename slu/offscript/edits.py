@@ -13,13 +13,15 @@ from slu.grammar.lattice import Edits, Phrases
 from slu.offscript import lexicon, signals
 from slu.offscript.lexicon import WordLists
 from slu.offscript.sentence import Sentence
+from slu.offscript.thesaurus import Thesaurus
 from slu.text import tokenizer
 from slu.text.normalization import ELISION
 from slu.text.spelling import near_spellings, other_number
-from slu.text.words import distinct_words, folded
+from slu.text.words import distinct_words, folded, spaced_keys
 
 _MAX_CACHED = 50_000
 _MAX_SPELLINGS = 4  # of one word
+_SMALL = (lexicon.FUNCTION, lexicon.PERSON, lexicon.LINK)
 
 
 class EditKind(enum.IntEnum):
@@ -49,16 +51,18 @@ class Vocabulary:
 
     def __init__(self, lists: WordLists) -> None:
         self.pack, self.known, self.listed = lists.pack, frozenset(lists.known), frozenset[str]()
-        groups = [[folded(word) for word in group] for group in lists.pack.synonyms]
-        self._synonyms = {word: list(group) for group in groups for word in group}
+        self.thesaurus = Thesaurus(lists.lexemes)
+        self._by_sense = self._senses_of(self.known)
         self._number_words: dict[int, list[str]] = {}
         for words, number in lists.numbers.items():
             self._number_words.setdefault(number, [str(number)]).append(words)
-        self._synonyms |= {x: group for group in self._number_words.values() for x in group}
+        self._numerals = {x: group for group in self._number_words.values() for x in group}
         protected = [*lists.protected, *(x for own in lists.pack.protected.values() for x in own)]
         self._protected = {*map(folded, protected), *lists.numbers}
         negations = (x for kind in lexicon.NEGATING for x in lists.pack.protected.get(kind, ()))
         self._fixed = {*map(folded, (*negations, *lists.protected)), *lists.numbers}
+        self._guarded = set(spaced_keys(lists.protected))
+        self._particles = set(spaced_keys(lists.pack.protected.get("direction", ())))
         requests = (x.split() for x in lists.pack.requests if x.replace(" ", "").isalpha())
         self._requests = [
             list(map(folded, x)) for x in requests if self.known.issuperset(map(folded, x))
@@ -71,7 +75,42 @@ class Vocabulary:
     def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
         view = copy.copy(self)
         view.listed = distinct_words([x.text for entries in lists.values() for x in entries])
+        view._by_sense = self._by_sense | {
+            sense: [*self._by_sense.get(sense, ()), *forms]
+            for sense, forms in self._senses_of(view.listed - self.known).items()
+        }
         return view
+
+    def _senses_of(self, words: frozenset[str]) -> dict[int, list[str]]:
+        """The words, and the phrases that can be made of them, by sense."""
+        phrases = (x for word in words for x in self.thesaurus.phrases.get(word, ()))
+        return self.thesaurus.by_sense([*words, *map(" ".join, filter(words.issuperset, phrases))])
+
+    def _related(self, form: str) -> dict[str, EditKind]:
+        """The grammar's other forms of a word or phrase, and its synonyms."""
+        own, found = self.thesaurus.of(form), dict[str, EditKind]()
+        for other in (x for y in own for sense in y.senses for x in self._by_sense.get(sense, ())):
+            if not self.thesaurus.are_opposite(form, other):
+                found[other] = EditKind.SYNONYM
+        for other in (x for lexeme in own for x in (*lexeme.plain, *lexeme.inflected)):
+            if other in self:
+                found[other] = EditKind.INFLECTION
+        return {x: kind for x, kind in found.items() if x != form and x not in self._guarded}
+
+    def _relatives(self, sentence: Sentence, keys: list[str], at: int) -> Iterator[Edit]:
+        """A particle is no verb where it may be a preposition: "the lamp on the table"."""
+        roles, phrases = sentence.roles, self.thesaurus.phrases.get(keys[at], ())
+        for words in ([keys[at]], *(x for x in phrases if keys[at : at + len(x)] == x)):
+            after, form = at + len(words), " ".join(words)
+            is_free = after == len(keys) or sentence.fillers[after] or roles[after] == lexicon.LINK
+            is_free |= at == 0 or roles[at - 1] == lexicon.LIGHT
+            is_small = form in self._particles or max(roles[at:after]) in _SMALL
+            flags = sentence.notes[at:after, lexicon.FLAGS]
+            if self.thesaurus.of(form) and not (flags & lexicon.GUARDED).any():
+                for read, kind in self._related(form).items():
+                    is_alike = read in self._particles or not read.isalpha() and " " not in read
+                    if not is_small or (kind is EditKind.SYNONYM and (is_free or is_alike)):
+                        yield Edit(at, after, read, kind)
 
     def __contains__(self, key: object) -> bool:
         return key in self.known or key in self.listed
@@ -86,7 +125,7 @@ class Vocabulary:
         return [x for x in found if x.isalpha() and x not in self._fixed][:_MAX_SPELLINGS]
 
     def _others(self, key: str, role: int) -> Iterator[tuple[str, EditKind]]:
-        yield from ((x, EditKind.SYNONYM) for x in self._synonyms.get(key, ()) if x != key)
+        yield from ((x, EditKind.SYNONYM) for x in self._numerals.get(key, ()) if x != key)
         if key in self.pack.sound_alikes:
             alike = self._number_words.get(self.pack.sound_alikes[key], ())
             yield from ((x, EditKind.SOUND_ALIKE) for x in alike)
@@ -116,6 +155,7 @@ class Vocabulary:
                 goes_on = kind is EditKind.SOUND_ALIKE and roles[at - 1 : at] == [lexicon.NUMBER]
                 if kind is EditKind.SPELLING or goes_on or read in self:
                     found.append(Edit(at, at + 1, read, kind))
+            found += self._relatives(sentence, keys, at)
             if flags[at] & lexicon.REQUEST and firsts[at] == at:
                 found += self._other_requests(keys[at : afters[at]], at)
             if at + 1 < len(keys) and boundaries[at + 1] == ELISION and key in self:
@@ -123,7 +163,7 @@ class Vocabulary:
             if at + 1 < len(keys) and (joined := key + keys[at + 1]) in self and joined.isalpha():
                 if max(roles[at : at + 2]) < lexicon.PROTECTED and joined not in self._protected:
                     found.append(Edit(at, at + 2, joined, EditKind.SPELLING))
-        return found
+        return list({x[:3]: x for x in found}.values())
 
 
 def first_pieces(sentence: Sentence) -> list[int]:

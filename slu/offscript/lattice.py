@@ -6,7 +6,7 @@ Dropping costs what the scorer would charge at the least, so the search and the 
 
 import copy
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import Account, Usage, Witnessed
 from slu.offscript.assumable import assumable
 from slu.offscript.edits import Edit, EditKind, Vocabulary, lattice_edits
+from slu.offscript.excuses import Excuses
 from slu.offscript.lexicon import Lexicon, WordLists
 from slu.offscript.mentions import Mention, find_mentions
 from slu.offscript.reading import Charge, Reading
@@ -75,9 +76,7 @@ class Editor:
         self.names = {name: number for number, name in enumerate(names, 1)}
         numbers = np.array([self.names.get(x.name, 0) for x in symbols], np.int32)
         self.output = Output(matcher.kinds, numbers)
-        self.optional: dict[str, list[tuple[list[str], list[str]]]] = {}  # by their first word
-        for phrase, types in script.optional.items():
-            self.optional.setdefault(phrase.split()[0], []).append((phrase.split(), types))
+        self.excuses = Excuses(lists, script, matcher.kinds.tolist())
         carriers = [self._carrier(word) for word in script.carriers]
         slight = [x for x in carriers if x.signal != signals.WORD_ASSUMED]
         rest = [x for x in carriers if x.signal == signals.WORD_ASSUMED]
@@ -126,6 +125,7 @@ class InputLattice:
         self._edits = editor.vocabulary.edits(sentence)
         self.edits: list[Edit] = [x for x in self._edits if x.kind is not EditKind.SOUND_ALIKE]
         self.keys = [word.key for word in sentence.words]
+        self.excused = list(editor.excuses.find(self.keys))
         for at, key in enumerate(self.keys):
             if key in editor.vocabulary.listed:
                 sentence.notes[at, lexicon.FLAGS] |= lexicon.KNOWN
@@ -135,18 +135,11 @@ class InputLattice:
     def mentions(self) -> list[Mention]:
         return find_mentions(self.matcher, self.sentence, self._edits)
 
-    def optional_phrases(self) -> Iterator[tuple[int, int, list[str]]]:
-        """Where the sentence has a phrase that is optional in some frame types, and in which."""
-        for at, key in enumerate(self.keys):
-            for words, types in self.editor.optional.get(key, ()):
-                if self.keys[at : at + len(words)] == words:
-                    yield at, at + len(words), types
-
     @functools.cached_property
     def options(self) -> Options:
         sentence, editor = self.sentence, self.editor
         notes = self._dropped
-        for first, after, _ in self.optional_phrases():
+        for first, after, *_ in self.excused:
             notes[first:after, lexicon.STATUS] = accounting.OPTIONAL
         edits = lattice_edits([edit[:3] for edit in self.edits], sentence)
         known = editor.lexicon, editor.usage, editor.weights

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from fst.jit import inner, kernel
 from fst.table import find, mix, table_of
+from slu.offscript.thesaurus import Lexeme
 from slu.text import tokenizer
 from slu.text.languages import Language
 from slu.text.normalization import SEAM, Batch, encode_all
@@ -39,6 +40,7 @@ class WordLists(Struct, frozen=True):
     fillers: list[str] = []
     protected: list[str] = []
     meaningful: list[str] = []  # the pack's fillers that are a sentence or a value here: "yes"
+    lexemes: list[Lexeme] = []
 
     def all_fillers(self) -> list[str]:
         """The grammar's, and then those of the pack that mean nothing here."""

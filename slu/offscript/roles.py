@@ -15,7 +15,8 @@ from slu.offscript.accounting import EXTRA
 from slu.offscript.edits import EditKind
 from slu.offscript.lattice import InputLattice
 from slu.offscript.reading import Charge
-from slu.offscript.witness import Witness
+from slu.offscript.thesaurus import Part
+from slu.offscript.witness import Link, Witness
 from slu.text.words import folded
 
 
@@ -133,6 +134,13 @@ def _interleaved(lattice: InputLattice, witness: Witness, values: Sequence[Value
     return False
 
 
+def _is_inflected(lattice: InputLattice, link: Link) -> bool:
+    thesaurus = lattice.editor.vocabulary.thesaurus
+    form = " ".join(lattice.keys[link.first : link.after])
+    is_edited = link.edit is not None and link.edit.kind is EditKind.INFLECTION
+    return thesaurus.is_inflected(form) and (is_edited or thesaurus.part(form) is Part.ACTION)
+
+
 class _Roles(NamedTuple):
     """The values of one witness."""
 
@@ -161,6 +169,9 @@ class _Roles(NamedTuple):
         """Whether it stands before the verb with no link: "Anna pays", "Maria, send"."""
         verb = self.witness.links[0]
         if own.is_number or verb.assumed or not own.first < verb.first:
+            return False
+        is_last = max(self.status[verb.after :], default=EXTRA) == EXTRA
+        if is_last and self.lattice.editor.vocabulary.pack.verb_last:
             return False
         is_verb = self.lattice.sentence.roles[verb.first] in (lexicon.CONTENT, lexicon.LIGHT)
         is_value = any(x.value.links[0] == 0 for x in self.placed)
@@ -195,7 +206,10 @@ def role_charges(
     if order != sorted(order) and _interleaved(lattice, witness, values):
         yield Charge(signals.CROSSED)
     opener = links[0]
-    if opener.edit and opener.edit.kind is EditKind.INFLECTION and opener.first > min(order):
+    is_late = (
+        opener.edit and opener.edit.kind is not EditKind.SPELLING and opener.first > min(order)
+    )
+    if is_late and _is_inflected(lattice, opener):
         yield Charge(signals.CROSSED, 1.0, sentence.span(opener.first, opener.after))  # "it opens"
     roles = _Roles(lattice, witness, _placed(lattice, witness, values), status)
     verb = kept[0] if opener.first == kept[0] and sentence.roles[kept[0]] != lexicon.LINK else -1

@@ -13,3 +13,4 @@ class Script(Struct, frozen=True):
     conditional: list[str]  # the frame types that have conditions, which go with their slots
     exact_only: list[str]  # frame types
     is_lenient: bool  # the grammar says `ignore unknown`
+    asked: list[int] = []  # the intents that it puts as questions, by `intent_key`

@@ -48,3 +48,8 @@ def distinct_words(texts: Sequence[str]) -> frozenset[str]:
     tokens = tokenizer.tokenized(encode(" ".join(texts)), CHARACTERS)
     spaced = np.insert(tokens.keys, tokens.rows[:, tokenizer.LAST], ord(" "))
     return frozenset(_letters(spaced).split(" ")[:-1])
+
+
+def spaced_keys(texts: Sequence[str]) -> list[str]:
+    """For each text, the keys of its words with a space between them."""
+    return [" ".join(word.key for word in words_of(text)) for text in texts]

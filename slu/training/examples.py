@@ -32,7 +32,7 @@ from slu.offscript.scorer import as_vector, shipped_weights
 from slu.offscript.witness import Guide, said_frames, witnesses
 from slu.text import tokenizer
 from slu.text.normalization import MAX_LENGTH
-from slu.training.wording import grammar_words, script_of
+from slu.training.wording import carriers_of, grammar_words, script_of
 
 Tape = Sequence[tuple[Symbol, int, int, int]]
 
@@ -78,11 +78,12 @@ class FromGrammar:
         self._records = [sample.record for _, sample, _ in made]
         self._shared, self._deep = _shared_conditions(drawn)
         self._asked = {x.name for x in compiled.symbols if x.kind in (Kind.REQUIRE, Kind.EXCLUDE)}
-        words = grammar_words(grammar, self.clean)
+        carriers = carriers_of(self.clean)
+        words = grammar_words(grammar, carriers)
         known, with_lists = lexicon_of(words), [bool(x.lists) for x in self._records]
         conditional = (x.record.frames or () for x in drawn if any(_conditions_of(x.tape)))
         types = {frame.type for frames in conditional for frame in frames}
-        self.script = script_of(grammar, compiled, self.clean, with_lists, known, types)
+        self.script = script_of(grammar, compiled, self.clean, with_lists, known, types, carriers)
         usage, weights = (
             without_precedents().indexed().usage,
             as_vector(shipped_weights()),

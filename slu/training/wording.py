@@ -1,6 +1,7 @@
 """The word lists and the script that a model stores, from a grammar's tree and its samples."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -11,14 +12,16 @@ from slu.grammar import syntax
 from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.validation import Validator
 from slu.learning.trees import tree_of
-from slu.learning.units import Labelled
+from slu.learning.units import SEVERAL, Labelled
 from slu.learning.values import number_words
 from slu.offscript import lexicon
+from slu.offscript.features import intent_key
 from slu.offscript.lexicon import Lexicon, WordLists
 from slu.offscript.script import Script
 from slu.offscript.sentence import sentence_of
-from slu.text.languages import language
-from slu.text.words import distinct_words, folded, words_of
+from slu.text.languages import Language, language
+from slu.text.words import distinct_words, folded, spaced_keys, words_of
+from slu.training.lexemes import lexemes_of
 
 _MAX_PHRASES = 300  # of one optional part; its own optional parts still count
 
@@ -39,8 +42,8 @@ def with_meaningful(words: WordLists, records: Iterable[Record]) -> WordLists:
     return replace(words, meaningful=sorted({*words.meaningful, *(fillers[x] for x in keys)}))
 
 
-def grammar_words(grammar: syntax.SyntaxTree, samples: Iterable[Labelled]) -> WordLists:
-    """The samples add the words that the grammar joins from pieces."""
+def grammar_words(grammar: syntax.SyntaxTree, carriers: Mapping[str, str]) -> WordLists:
+    """The carriers of samples add the words that the grammar joins from pieces."""
     texts = []
     for item in grammar.walk():
         if isinstance(item, syntax.Words):
@@ -54,21 +57,23 @@ def grammar_words(grammar: syntax.SyntaxTree, samples: Iterable[Labelled]) -> Wo
         code,
         language(code),
         number_words(code),
-        sorted(distinct_words(list(dict.fromkeys(texts))) | _carriers(samples)),
+        sorted(distinct_words(list(dict.fromkeys(texts))) | carriers.keys()),
         list(grammar.skip),
         list(grammar.fillers),
         list(grammar.protected),
+        lexemes=lexemes_of(code, carriers.values()),
     )
 
 
-def _carriers(samples: Iterable[Labelled]) -> set[str]:
-    """The words outside slots."""
-    found = set[str]()
+def carriers_of(samples: Iterable[Labelled]) -> dict[str, str]:
+    """The words outside slots: how each key is spelled."""
+    found = dict[str, str]()
     for sample in samples:
         words = iter(words_of(sample.text))
         for path, _, length in sample.runs:
-            keys = [next(words).key for _ in range(length)]
-            found.update(() if path and path[-1].kind is Kind.SLOT else keys)
+            own = list(itertools.islice(words, length))
+            if not path or path[-1].kind is not Kind.SLOT:
+                found.update((x.key, sample.text[x.start : x.end]) for x in own)
     return found
 
 
@@ -91,6 +96,20 @@ def _optional(grammar: syntax.SyntaxTree) -> Iterator[tuple[str, str]]:
         stack += [(child, frame) for child in grammar.children(item)]
 
 
+def _asked(samples: Sequence[Labelled], pack: Language) -> list[int]:
+    """The intents of the samples that open as questions do."""
+    openers = [x for kind in ("question", "auxiliary") for x in pack.protected.get(kind, ())]
+    starts = tuple(f"{x} " for x in spaced_keys(openers))
+    own = [x for x in samples if x.intent and x.intent != SEVERAL]
+    return sorted(
+        {
+            intent_key(x.intent[0].name, x.intent[0].fixed)
+            for x, keys in zip(own, spaced_keys([x.text for x in own]), strict=True)
+            if keys.startswith(starts)
+        }
+    )
+
+
 def script_of(
     grammar: syntax.SyntaxTree,
     compiled: CompiledGrammar,
@@ -98,6 +117,7 @@ def script_of(
     with_lists: Sequence[bool],
     known: Lexicon,
     conditional: Iterable[str],
+    carriers: Iterable[str],
 ) -> Script:
     """`with_lists` says which samples have made-up words for the entries of run-time lists."""
     optional: dict[str, set[str]] = {}
@@ -138,11 +158,12 @@ def script_of(
         if isinstance(mark, syntax.Mark) and mark.symbol.kind is Kind.EXACT_ONLY
     }
     return Script(
-        sorted(_carriers(samples)),
+        sorted(carriers),
         sorted(set(examples.values())),
         {phrase: sorted(types) for phrase, types in optional.items()},
         {frame: {cue: sorted(slots) for cue, slots in own.items()} for frame, own in cues.items()},
         sorted(conditional),
         sorted(exact_only),
         grammar.is_lenient and bool(language(grammar.language).protected),
+        _asked(samples, language(grammar.language)),
     )

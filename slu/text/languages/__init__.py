@@ -38,7 +38,8 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     here: tuple[str, ...] = ()  # the speaker's own place
     whole: tuple[str, ...] = ()  # "all": harmless where other words say which
     tenses: tuple[str, ...] = ()  # patterns of verb forms that report and do not command
-    # Each group has one meaning. An action may come with its opposite.
+    verb_last: bool = False  # a command may end in an infinitive
+    # Each group has one meaning, and its plainest words first. An action may have an opposite.
     actions: tuple[tuple[Group, ...], ...] = ()
     things: tuple[Group, ...] = ()
     synonyms: tuple[Group, ...] = ()  # of other parts of speech
