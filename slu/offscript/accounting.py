@@ -155,13 +155,17 @@ def _charge(
     if seen:
         return signals.SEEN, 1 / np.sqrt(seen)
     spread = count_of(usage, word)
+    is_plain = not (spread or lexicon.is_numeral(account.tokens, at - 1))
+    is_prefixed = _is_prefixed(account.tokens, at, known, usage, intents)
+    if flags & lexicon.WEIGHABLE and (flags & lexicon.KNOWN or is_plain and not is_prefixed):
+        return signals.WEIGHED, 1.0
     if flags & lexicon.KNOWN or spread == 1:
         return signals.OTHER_WORD, 1.0
     if spread:
         return signals.COMMON, 1 / (spread - 1)
     if lexicon.is_numeral(account.tokens, at - 1):  # it may be a unit or a scale: "50 grand"
         return signals.NUMBER, 1.0
-    if _is_prefixed(account.tokens, at, known, usage, intents):
+    if is_prefixed:
         return signals.PREFIXED, 1.0
     return _place(notes, at, witness), 1.0
 

@@ -2,45 +2,33 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from slu.frames.frame import Repair, Result, Segment, Span
-from slu.frames.records import frame_types
 from slu.frames.tape import Kind
 from slu.grammar.types.free_text import is_free_text
 from slu.learning import signals as learned
-from slu.learning.units import fixed_of
 from slu.offscript import accounting, lexicon, signals
-from slu.offscript.accounting import CARRIER, EXTRA, VALUE, Account, Witnessed
-from slu.offscript.excuses import Excuse, Excused
-from slu.offscript.features import intent_key
+from slu.offscript.accounting import CARRIER, EXTRA, Account, Witnessed
+from slu.offscript.harmless import with_excuses
 from slu.offscript.lattice import InputLattice
+from slu.offscript.pair import Pair, pair_of
 from slu.offscript.reading import Charge, Reading
-from slu.offscript.roles import Value, role_charges, values_of
-from slu.offscript.witness import Link, Witness, said_frames, said_span
+from slu.offscript.roles import role_charges
+from slu.offscript.thesaurus import Part
+from slu.offscript.witness import Witness, said_frames, said_span
 from slu.text.normalization import encode
 
-_SLIGHT_ASSUMED = (signals.FUNCTION_ASSUMED, signals.LINK_ASSUMED, signals.OPTIONAL_PHRASE)
+_SLIGHT_ASSUMED = (
+    signals.REQUEST_ASSUMED,
+    signals.FUNCTION_ASSUMED,
+    signals.LINK_ASSUMED,
+    signals.OPTIONAL_PHRASE,
+)
 
 
-class _Pair(NamedTuple):
-    """A sentence and its witness."""
-
-    lattice: InputLattice
-    witness: Witness
-    values: list[Value]
-    status: list[int]  # of each word
-    types: set[str]
-
-    def is_next(self, left: Link, right: Link) -> bool:
-        """Whether both were said, one after the other but for fillers."""
-        between = self.lattice.sentence.fillers[left.after : right.first]
-        return not (left.assumed or right.assumed) and left.after <= right.first and all(between)
-
-
-def _unsaid(pair: _Pair) -> Iterator[Charge]:
+def _unsaid(pair: Pair) -> Iterator[Charge]:
     """Values that an edit made, joined or split."""
     sentence, links = pair.lattice.sentence, pair.witness.links
     for value in pair.values:
@@ -62,7 +50,7 @@ def _unsaid(pair: _Pair) -> Iterator[Charge]:
     yield from _split_numbers(pair)
 
 
-def _in_place_of(pair: _Pair, first: int, after: int, slot: str) -> Charge:
+def _in_place_of(pair: Pair, first: int, after: int, slot: str) -> Charge:
     """The charge for a value at these words, which takes in the dropped words beside them."""
     sentence, count = pair.lattice.sentence, len(pair.status)
 
@@ -75,7 +63,7 @@ def _in_place_of(pair: _Pair, first: int, after: int, slot: str) -> Charge:
     return Charge(signals.VALUE_UNSAID, 1.0, span, slot)
 
 
-def _split_numbers(pair: _Pair) -> Iterator[Charge]:
+def _split_numbers(pair: Pair) -> Iterator[Charge]:
     """Numbers in a row stay in a row, and no filler is dropped to make one number of two."""
     sentence, links = pair.lattice.sentence, pair.witness.links
     place = {word: at for at, x in enumerate(links) for word in range(x.first, x.after)}
@@ -90,7 +78,7 @@ def _split_numbers(pair: _Pair) -> Iterator[Charge]:
                 yield Charge(signals.VALUE_UNSAID, 1.0, sentence.span(left, right + 1), value.name)
 
 
-def _free_text(pair: _Pair, is_far: bool) -> Iterator[Charge]:
+def _free_text(pair: Pair, is_far: bool) -> Iterator[Charge]:
     """Free text would swallow any mistake, so the rest must be as the grammar has it.
 
     Only fillers and articles may differ, and right beside the text only fillers.
@@ -115,7 +103,24 @@ def _free_text(pair: _Pair, is_far: bool) -> Iterator[Charge]:
                 yield Charge(signals.NEGATED_VALUE, 1.0, sentence.span(at, at + 1), slot)
 
 
-def _assumed(pair: _Pair, is_bare: bool) -> Iterator[Charge]:
+def _may_ask(pair: Pair) -> bool:
+    """Whether the sentence has a question word, or else no word that could command."""
+    sentence, vocabulary = pair.lattice.sentence, pair.lattice.editor.vocabulary
+    own = [at for at, is_filler in enumerate(sentence.fillers) if not is_filler]
+    if any(sentence.roles[at] == lexicon.QUESTION for at in own):
+        return True
+    acts = (
+        sentence.roles[x] == lexicon.LIGHT or vocabulary.part(sentence.keys[x]) is Part.ACTION
+        for x in own
+    )
+    return not any(acts)
+
+
+def _has_action(pair: Pair) -> bool:
+    return True
+
+
+def _assumed(pair: Pair, is_bare: bool) -> Iterator[Charge]:
     """A slight word is telling where it gives a fixed slot, ends the witness or is all it has."""
     witness, script = pair.witness, pair.lattice.editor.script
     in_values = {at for value in pair.values for at in value.links}
@@ -127,14 +132,22 @@ def _assumed(pair: _Pair, is_bare: bool) -> Iterator[Charge]:
             is_telling = signal != signals.FUNCTION_ASSUMED and (is_bare or link.end in ends)
             if signal == signals.OPTIONAL_PHRASE and pair.types.isdisjoint(script.optional[word]):
                 is_telling = True
+            if signal == signals.REQUEST_ASSUMED:
+                is_telling &= not (
+                    pair.lattice.sentence.notes[:, lexicon.FLAGS] & lexicon.REQUEST
+                ).any()
+            if signal == signals.QUESTION_ASSUMED:
+                is_telling = not (pair.is_asked() and _may_ask(pair))
+            if signal == signals.WEIGHED_ASSUMED:
+                is_telling = not _has_action(pair)
             span = pair.lattice.sentence.span(link.first, link.first)
             yield Charge(signals.WORD_ASSUMED if is_telling else signal, 1.0, span, None, word)
 
 
-def _is_question(pair: _Pair, opener: int) -> bool:
+def _is_question(pair: Pair, opener: int) -> bool:
     """Whether the sentence asks, by its first word or its mark, and its witness does not."""
     sentence, count = pair.lattice.sentence, len(pair.status)
-    if _is_asked(pair):
+    if pair.is_asked():
         return False
     if opener == next(
         at
@@ -148,52 +161,10 @@ def _is_question(pair: _Pair, opener: int) -> bool:
     return is_marked or accounting.opening_question(sentence.notes, 0, count) >= 0
 
 
-def _intents(witness: Witness) -> np.ndarray:
-    """Those of its frames, without the slots that the context filled."""
-    filled = {x.name for x, *_ in witness.tape if x.kind is Kind.FROM_CONTEXT}
-    keys = [
-        intent_key(frame.type, fixed_of(x for x in frame.slots if x.name not in filled))
-        for frame in witness.result.frames
-    ]
-    has_units = any(x.kind is Kind.UNIT and not depth for x, _, _, depth in witness.tape)
-    return np.array([0] if has_units or not keys else keys, np.int64)
-
-
-def _is_asked(pair: _Pair) -> bool:
-    return set(_intents(pair.witness).tolist()).issubset(pair.lattice.editor.script.asked)
-
-
-def _is_excused(pair: _Pair, own: Excused) -> bool:
-    witness, sentence = pair.witness, pair.lattice.sentence
-    status = pair.status[own.first : own.after]
-    spoken = {value.name for value in pair.values}
-    is_filled = any(x.kind is Kind.FROM_CONTEXT and x.name not in spoken for x, *_ in witness.tape)
-    match own.excuse:
-        case Excuse.OPTIONAL:
-            return max(status) < CARRIER and not pair.types.isdisjoint(own.types)
-        case Excuse.ASKING:
-            return _is_asked(pair)
-        case Excuse.HERE:
-            return is_filled and VALUE not in status
-        case Excuse.WHOLE if is_filled:
-            return any(x.excuse is Excuse.HERE for x in pair.lattice.excused)
-        case Excuse.WHOLE:
-            said = (witness.links[x.links[0]].first for x in pair.values)
-            return any(
-                at >= len(pair.status) or sentence.roles[at] != lexicon.NUMBER for at in said
-            )
-    place = sentence.span(own.first, own.after)[0]
-    frames = [
-        (x, y) for symbol, x, y, depth in witness.tape if symbol.kind is Kind.FRAME and not depth
-    ]
-    spans = list(filter(None, (said_span(pair.lattice, witness, x) for x in frames)))
-    return any(x[1] <= place <= y[0] for x, y in itertools.pairwise(spans))
-
-
-def _account(pair: _Pair, opener: int, lack: float, doubt: float) -> Account:
+def _account(pair: Pair, opener: int, lack: float, doubt: float) -> Account:
     """The charges for the words that the witness lacks."""
     lattice, editor, sentence = pair.lattice, pair.lattice.editor, pair.lattice.sentence
-    notes, status = sentence.notes.copy(), list(pair.status)
+    notes, status = sentence.notes.copy(), pair.status
     extra = (at for at, x in enumerate(status) if x == EXTRA and not sentence.is_slight(at))
     if any(
         notes[at, lexicon.FLAGS] & lexicon.KNOWN or sentence.roles[at] == lexicon.NUMBER
@@ -203,20 +174,16 @@ def _account(pair: _Pair, opener: int, lack: float, doubt: float) -> Account:
             is_dropped = EXTRA in status[x.first : x.after] and not x.edits
             if is_dropped and not pair.types.isdisjoint(x.content.types):
                 notes[x.first : x.after, lexicon.FLAGS] |= lexicon.MENTIONED
-    for own in lattice.excused:
-        if _is_excused(pair, own):
-            for at in range(own.first, own.after):
-                status[at] = max(status[at], accounting.OPTIONAL)
-    notes[:, lexicon.STATUS] = status
+    notes[:, lexicon.STATUS] = with_excuses(pair)
     account = Account(sentence.tokens, notes, np.empty(len(notes)), np.zeros(signals.COUNT))
     whole = Witnessed(
         0, len(notes), opener, len(pair.values), lack, doubt, editor.script.is_lenient
     )
-    accounting.charge_words(account, whole, editor.lexicon, editor.usage, _intents(pair.witness))
+    accounting.charge_words(account, whole, editor.lexicon, editor.usage, pair.intents)
     return account
 
 
-def _ignored(pair: _Pair) -> list[Span]:
+def _ignored(pair: Pair) -> list[Span]:
     """Each dropped word as it was typed, and each filler phrase as one."""
     sentence, spans = pair.lattice.sentence, list[Span]()
     phrases = sentence.notes[:, lexicon.PHRASE_FIRST].tolist()
@@ -231,7 +198,7 @@ def _ignored(pair: _Pair) -> list[Span]:
     return spans
 
 
-def _paraphrase(pair: _Pair, unsaid: Sequence[Charge]) -> str:
+def _paraphrase(pair: Pair, unsaid: Sequence[Charge]) -> str:
     """The witness, with its slot's name in place of each value that was not said."""
     links, sentence = pair.witness.links, pair.lattice.sentence
     blanks = [(x.links, x.name) for x in pair.values if any(links[at].assumed for at in x.links)]
@@ -248,7 +215,7 @@ def _paraphrase(pair: _Pair, unsaid: Sequence[Charge]) -> str:
     return text + pair.witness.text[end:]
 
 
-def _result(pair: _Pair, unsaid: Sequence[Charge]) -> Result:
+def _result(pair: Pair, unsaid: Sequence[Charge]) -> Result:
     lattice, witness, sentence = pair.lattice, pair.witness, pair.lattice.sentence
     own, repairs = witness.result, []
     for link in witness.links:
@@ -272,14 +239,8 @@ def _result(pair: _Pair, unsaid: Sequence[Charge]) -> Result:
 
 
 def compare(lattice: InputLattice, witness: Witness) -> Reading:
-    sentence, links, frames = lattice.sentence, witness.links, witness.result.frames
-    values, status = values_of(witness), [EXTRA] * len(sentence.words)
-    in_values = {at for value in values for at in value.links}
-    for at, link in enumerate(links):
-        status[link.first : link.after] = [VALUE if at in in_values else CARRIER] * (
-            link.after - link.first
-        )
-    pair = _Pair(lattice, witness, values, status, {"", *frame_types(frames)})
+    pair, sentence, links = pair_of(lattice, witness), lattice.sentence, witness.links
+    values, status = pair.values, pair.status
     said = [x for x in links if not x.assumed]
     moves = sum(x.first > y.first for x, y in itertools.pairwise(said))
     carriers = sum(x == CARRIER and not sentence.is_slight(at) for at, x in enumerate(status))
@@ -289,7 +250,9 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
     opener = next((-1 if x.assumed else x.first for x in telling), -1)
     doubt = float(any(x.signal == signals.WORD_ASSUMED for x in assumed))
     account = _account(pair, opener, missing / max(1, missing + carriers + len(values)), doubt)
-    is_far = bool(moves) or any(x.signal != signals.FUNCTION_ASSUMED for x in assumed)
+    is_far = bool(moves) or any(
+        x.signal not in (signals.FUNCTION_ASSUMED, signals.REQUEST_ASSUMED) for x in assumed
+    )
     is_far |= bool(
         account.signals[signals.OPTIONAL_PHRASE]
         or account.signals[signals.LINK : signals.LIGHT + 1].any()

@@ -13,7 +13,7 @@ from slu.grammar.lattice import Edits, Phrases
 from slu.offscript import lexicon, signals
 from slu.offscript.lexicon import WordLists
 from slu.offscript.sentence import Sentence
-from slu.offscript.thesaurus import Thesaurus
+from slu.offscript.thesaurus import Part, Thesaurus
 from slu.text import tokenizer
 from slu.text.normalization import ELISION
 from slu.text.spelling import near_spellings, other_number
@@ -62,11 +62,12 @@ class Vocabulary:
         negations = (x for kind in lexicon.NEGATING for x in lists.pack.protected.get(kind, ()))
         self._fixed = {*map(folded, (*negations, *lists.protected)), *lists.numbers}
         self._guarded = set(spaced_keys(lists.protected))
-        self._particles = set(spaced_keys(lists.pack.protected.get("direction", ())))
-        requests = (x.split() for x in lists.pack.requests if x.replace(" ", "").isalpha())
-        self._requests = [
-            list(map(folded, x)) for x in requests if self.known.issuperset(map(folded, x))
-        ]
+        self.particles = set(spaced_keys(lists.pack.protected.get("direction", ())))
+        self.light = set(spaced_keys(lists.pack.light_verbs))
+        self._persons = spaced_keys(lists.pack.persons)
+        requests = [x for x in spaced_keys(lists.pack.requests) if " " in x]
+        self.requests = [x for x in requests if self.known.issuperset(x.split())]
+        self.accented = lexicon.accented_roles(lists.pack)
         self._by_start: dict[str, set[str]] = {}
         for word in lists.known:
             self._by_start.setdefault(word[0], set()).add(word)
@@ -97,20 +98,62 @@ class Vocabulary:
                 found[other] = EditKind.INFLECTION
         return {x: kind for x, kind in found.items() if x != form and x not in self._guarded}
 
-    def _relatives(self, sentence: Sentence, keys: list[str], at: int) -> Iterator[Edit]:
-        """A particle is no verb where it may be a preposition: "the lamp on the table"."""
-        roles, phrases = sentence.roles, self.thesaurus.phrases.get(keys[at], ())
-        for words in ([keys[at]], *(x for x in phrases if keys[at : at + len(x)] == x)):
+    def part(self, key: str) -> Part:
+        return self.thesaurus.part(self._without_person(key))
+
+    def _without_person(self, key: str) -> str:
+        """A verb may have "me" joined to it, as in Spanish "súbeme"."""
+        if not self.thesaurus.of(key) and key not in self:
+            for verb in (key.removesuffix(x) for x in self._persons):
+                if len(verb) > lexicon.SHORT and self.thesaurus.part(verb) is Part.ACTION:
+                    return verb
+        return key
+
+    def _is_free(self, sentence: Sentence, at: int, after: int) -> bool:
+        """Whether a particle cannot be a preposition, as it is in "the lamp on the table"."""
+        roles = sentence.roles
+        is_last = after == len(roles) or sentence.fillers[after]
+        return (
+            is_last
+            or roles[after] in (lexicon.LINK, lexicon.LIGHT)
+            or lexicon.LIGHT in roles[at - 1 : at]
+        )
+
+    def split_verbs(self, sentence: Sentence) -> Iterator[tuple[int, int, set[str]]]:
+        """Each verb and particle that are one word to the pack, with what that may be read as."""
+        keys, thesaurus = sentence.keys, self.thesaurus
+        for at, particle in enumerate(keys):
+            if particle in self.particles and self._is_free(sentence, at, at + 1):
+                for verb, key in enumerate(keys[:at]):
+                    forms = {key, *(x for y in thesaurus.of(key) if not y.reports for x in y.plain)}
+                    joined = [x for y in forms for x in (f"{y} {particle}", particle + y)]
+                    readings = {x for form in joined for x in self._related(form)}
+                    readings |= (
+                        self.light.intersection(self.known)
+                        if self.light.intersection(joined)
+                        else set()
+                    )
+                    if readings:
+                        yield verb, at, readings
+
+    def _relatives(self, sentence: Sentence, at: int) -> Iterator[Edit]:
+        keys, roles = sentence.keys, sentence.roles
+        phrases = self.thesaurus.phrases.get(keys[at], ())
+        for words in (
+            [self._without_person(keys[at])],
+            *(x for x in phrases if keys[at : at + len(x)] == x),
+        ):
             after, form = at + len(words), " ".join(words)
-            is_free = after == len(keys) or sentence.fillers[after] or roles[after] == lexicon.LINK
-            is_free |= at == 0 or roles[at - 1] == lexicon.LIGHT
-            is_small = form in self._particles or max(roles[at:after]) in _SMALL
-            flags = sentence.notes[at:after, lexicon.FLAGS]
-            if self.thesaurus.of(form) and not (flags & lexicon.GUARDED).any():
-                for read, kind in self._related(form).items():
-                    is_alike = read in self._particles or not read.isalpha() and " " not in read
-                    if not is_small or (kind is EditKind.SYNONYM and (is_free or is_alike)):
-                        yield Edit(at, after, read, kind)
+            if not self.thesaurus.of(form):
+                continue
+            is_small = form in self.particles or max(roles[at:after]) in _SMALL
+            is_free = at == 0 or self._is_free(sentence, at, after)
+            if form != keys[at] and after == at + 1 and form in self:
+                yield Edit(at, after, form, EditKind.INFLECTION)
+            for read, kind in self._related(form).items():
+                is_action = self.thesaurus.part(read) is Part.ACTION and read not in self.particles
+                if not is_small or (kind is EditKind.SYNONYM and (is_free or not is_action)):
+                    yield Edit(at, after, read, kind)
 
     def __contains__(self, key: object) -> bool:
         return key in self.known or key in self.listed
@@ -139,31 +182,34 @@ class Vocabulary:
                 if key[:cut] in self and key[cut:] in self:
                     yield f"{key[:cut]} {key[cut:]}", EditKind.SPELLING
 
-    def _other_requests(self, keys: list[str], at: int) -> Iterator[Edit]:
-        """The grammar's ways to make a request that differ in one word: "could I", "can I"."""
-        for other in self._requests if len(keys) > 1 else ():
-            if len(other) == len(keys) and sum(map(str.__ne__, keys, other)) == 1:
-                yield Edit(at, at + len(keys), " ".join(other), EditKind.SYNONYM)
-
     def edits(self, sentence: Sentence) -> list[Edit]:
         """In the order of their first words."""
-        keys, roles, found = [word.key for word in sentence.words], sentence.roles, []
-        _, flags, firsts, afters, *_ = sentence.notes.T.tolist()
+        keys, roles, found = sentence.keys, sentence.roles, []
         boundaries = sentence.tokens.rows[:, tokenizer.BOUNDARY].tolist()
         for at, key in enumerate(keys):
             for read, kind in dict(self._others(key, roles[at])).items():
                 goes_on = kind is EditKind.SOUND_ALIKE and roles[at - 1 : at] == [lexicon.NUMBER]
                 if kind is EditKind.SPELLING or goes_on or read in self:
                     found.append(Edit(at, at + 1, read, kind))
-            found += self._relatives(sentence, keys, at)
-            if flags[at] & lexicon.REQUEST and firsts[at] == at:
-                found += self._other_requests(keys[at : afters[at]], at)
+            found += self._relatives(sentence, at)
             if at + 1 < len(keys) and boundaries[at + 1] == ELISION and key in self:
                 found.append(Edit(at, at + 1, key, EditKind.SYNONYM))
             if at + 1 < len(keys) and (joined := key + keys[at + 1]) in self and joined.isalpha():
                 if max(roles[at : at + 2]) < lexicon.PROTECTED and joined not in self._protected:
                     found.append(Edit(at, at + 2, joined, EditKind.SPELLING))
-        return list({x[:3]: x for x in found}.values())
+        for *halves, readings in self.split_verbs(sentence):
+            reads = sorted(readings - self.light)
+            found += [
+                Edit(at, at + 1, x, EditKind.SYNONYM)
+                for at in halves
+                for x in reads
+                if x != keys[at]
+            ]
+        is_guarded = (sentence.notes[:, lexicon.FLAGS] & lexicon.GUARDED).tolist()
+        allowed = (
+            x for x in found if x.read == keys[x.first] or not any(is_guarded[x.first : x.after])
+        )
+        return sorted({x[:3]: x for x in allowed}.values(), key=lambda edit: edit.first)
 
 
 def first_pieces(sentence: Sentence) -> list[int]:

@@ -1,53 +1,69 @@
-"""Words that would change a command, where the grammar's own sentences show them to be harmless."""
+"""Phrases that could change a command, and that some witness may show to be harmless."""
 
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from slu.frames.tape import Kind
-from slu.offscript.lexicon import WordLists
+from slu.offscript.edits import Vocabulary
 from slu.offscript.script import Script
+from slu.offscript.sentence import Sentence
 from slu.text.words import spaced_keys
 
 
 class Excuse(enum.Enum):
-    """What a witness must be like."""
+    """What the witness must be like; `harmless.py` holds it to that."""
 
     OPTIONAL = enum.auto()  # of a frame type in which the grammar makes the phrase optional
-    ASKING = enum.auto()  # of a frame type that the grammar puts as a question: "does", "is"
+    ASKING = enum.auto()  # of an intent that the grammar puts as a question: "does", "is"
     SEQUENCE = enum.auto()  # with a frame before the phrase and another after it: "then"
     HERE = enum.auto()  # with a slot that the context fills
     WHOLE = enum.auto()  # with a name or a place that says which: "all the hall lights"
+    DEGREE = enum.auto()  # that sets a number, whichever way that lies: "dim it to 20"
+    HEDGE = enum.auto()  # that moves a level by no set amount: "a bit louder"
+    PARTNER = enum.auto()  # with the other half of a split verb read as the whole: "shut it off"
 
 
 class Excused(NamedTuple):
     first: int  # word
     after: int
     excuse: Excuse
-    types: Sequence[str] = ()
+    fitting: Collection[str] = ()  # frame types, or what the partner may be read as
+    partner: int = -1
 
 
 class Excuses:
-    """The phrases that some witness of one grammar could do without."""
+    """Those of one grammar."""
 
-    def __init__(self, lists: WordLists, script: Script, kinds: Sequence[int]) -> None:
-        pack, self._by_first = lists.pack, dict[str, list[tuple[list[str], Excused]]]()
+    def __init__(self, vocabulary: Vocabulary, script: Script, kinds: Sequence[int]) -> None:
+        pack, self._by_first = vocabulary.pack, dict[str, list[tuple[list[str], Excused]]]()
         for phrase, types in script.optional.items():
             self._add([phrase], Excuse.OPTIONAL, types)
-        for phrases, excuse, is_possible in (
-            (pack.protected.get("auxiliary", ()), Excuse.ASKING, script.asked),
-            (pack.protected.get("sequence", ()), Excuse.SEQUENCE, True),
-            (pack.here, Excuse.HERE, Kind.FROM_CONTEXT in kinds),
-            (pack.whole, Excuse.WHOLE, True),
+        self.degrees = vocabulary.thesaurus.in_senses_of(spaced_keys(pack.degrees))
+        # People open each further wish anew, where a grammar opens its sentences that way.
+        openers = {x.split()[0] for x in vocabulary.requests}
+        wishes = [x for x in spaced_keys(pack.requests) if " " in x and x.split()[0] in openers]
+        self._add(wishes, Excuse.OPTIONAL, [""])
+        self._add(sorted(self.degrees - vocabulary.particles), Excuse.DEGREE)
+        for phrases, excuse in (
+            (pack.protected.get("auxiliary", ()) if script.asked else (), Excuse.ASKING),
+            (pack.protected.get("sequence", ()), Excuse.SEQUENCE),
+            (pack.here if Kind.FROM_CONTEXT in kinds else (), Excuse.HERE),
+            (pack.whole, Excuse.WHOLE),
+            (pack.hedges, Excuse.HEDGE),
         ):
-            self._add(spaced_keys(phrases) if is_possible else [], excuse, ())
+            self._add(spaced_keys(phrases), excuse)
 
-    def _add(self, phrases: Sequence[str], excuse: Excuse, types: Sequence[str]) -> None:
+    def _add(self, phrases: Sequence[str], excuse: Excuse, types: Sequence[str] = ()) -> None:
         for words in filter(None, map(str.split, phrases)):
             self._by_first.setdefault(words[0], []).append((words, Excused(0, 0, excuse, types)))
 
-    def find(self, keys: list[str]) -> Iterator[Excused]:
+    def find(self, sentence: Sentence, vocabulary: Vocabulary) -> Iterator[Excused]:
+        keys = sentence.keys
         for at, key in enumerate(keys):
             for words, own in self._by_first.get(key, ()):
                 if keys[at : at + len(words)] == words:
-                    yield Excused(at, at + len(words), own.excuse, own.types)
+                    yield Excused(at, at + len(words), own.excuse, own.fitting)
+        for verb, particle, readings in vocabulary.split_verbs(sentence):
+            yield Excused(verb, verb + 1, Excuse.PARTNER, readings, particle)
+            yield Excused(particle, particle + 1, Excuse.PARTNER, readings, verb)

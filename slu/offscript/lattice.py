@@ -6,6 +6,7 @@ Dropping costs what the scorer would charge at the least, so the search and the 
 
 import copy
 import functools
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -28,9 +29,11 @@ from slu.offscript.reading import Charge, Reading
 from slu.offscript.script import Script
 from slu.offscript.search import TEXT_KEY, Assumable, Costs, Options
 from slu.offscript.sentence import sentence_of
+from slu.offscript.thesaurus import Part
 from slu.offscript.walk import Output, Track
 from slu.text import tokenizer
 from slu.text.normalization import has_words
+from slu.text.words import spaced_keys
 
 # The search only has to put the readings in order, and is quicker the less its costs add up to.
 _DEAREST = 3.5  # a word that is dropped or assumed, and a value that is assumed
@@ -38,6 +41,7 @@ _IN_PLACE = 0.5  # a value that is assumed where a strange word or a number stan
 _LETTER = 2.0**-10  # of a skip word: where the grammar has a use for it, it is read
 _TEXT_WORD = 2.0**-5  # less than a filler, which free text keeps
 _MARGIN = 2.0
+_WEIGHED = 1.9  # a word that is dropped or assumed, and that the encoder has yet to weigh
 _BOUNDS = (8.0, 4.5, 2.0, 1.0)  # on the other edits of a sentence with so many strange words
 _LIST_EXAMPLES, _LIST_START = 8, 100  # entries that differ in their context, among the first
 
@@ -76,10 +80,15 @@ class Editor:
         self.names = {name: number for number, name in enumerate(names, 1)}
         numbers = np.array([self.names.get(x.name, 0) for x in symbols], np.int32)
         self.output = Output(matcher.kinds, numbers)
-        self.excuses = Excuses(lists, script, matcher.kinds.tolist())
+        self.excuses = Excuses(self.vocabulary, script, matcher.kinds.tolist())
+        asking = (
+            x for kind in ("question", "auxiliary") for x in lists.pack.protected.get(kind, ())
+        )
+        self._asking = set(spaced_keys(list(asking) if script.asked else []))
         carriers = [self._carrier(word) for word in script.carriers]
-        slight = [x for x in carriers if x.signal != signals.WORD_ASSUMED]
-        rest = [x for x in carriers if x.signal == signals.WORD_ASSUMED]
+        carriers += [Phrase(x, signals.REQUEST_ASSUMED) for x in self.vocabulary.requests]
+        slight = [x for x in carriers if x.signal <= signals.MOVE]
+        rest = [x for x in carriers if x.signal > signals.MOVE]
         rest += [Phrase(x) for x in (*script.examples, chr(TEXT_KEY))]
         self._phrases = slight + rest
         self._assumable = self._tree(slight, 0), self._tree(rest, len(slight))
@@ -92,10 +101,23 @@ class Editor:
         is_article = not self.vocabulary.pack.links and len(word) <= lexicon.SHORT
         if is_article and word in self.script.optional:
             return Phrase(word, signals.OPTIONAL_PHRASE)
+        if word in self._asking:
+            return Phrase(word, signals.QUESTION_ASSUMED, role)
+        if self.is_weighable(word, role):
+            return Phrase(word, signals.WEIGHED_ASSUMED, role)
         return Phrase(word, _ASSUMED.get(role, signals.WORD_ASSUMED), role)
+
+    def is_weighable(self, key: str, role: int) -> bool:
+        return (
+            bool(os.environ.get("W"))
+            and role == lexicon.CONTENT
+            and self.vocabulary.part(key) is not Part.ACTION
+        )
 
     def _tree(self, phrases: Sequence[Phrase], first: int) -> Assumable:
         costs = np.clip(self.weights[[x.signal for x in phrases]], _TEXT_WORD, _DEAREST)
+        is_weighed = [x.signal == signals.WEIGHED_ASSUMED for x in phrases]
+        costs[is_weighed] = _WEIGHED
         return assumable([x.text for x in phrases], costs.tolist(), first)
 
     def with_matcher(self, matcher: Matcher) -> "Editor":
@@ -121,14 +143,16 @@ class InputLattice:
 
     def __init__(self, editor: Editor, text: str) -> None:
         self.editor, self.matcher = editor, editor.matcher
-        self.sentence = sentence = sentence_of(text, editor.lexicon)
+        self.sentence = sentence = sentence_of(text, editor.lexicon, editor.vocabulary.accented)
         self._edits = editor.vocabulary.edits(sentence)
         self.edits: list[Edit] = [x for x in self._edits if x.kind is not EditKind.SOUND_ALIKE]
-        self.keys = [word.key for word in sentence.words]
-        self.excused = list(editor.excuses.find(self.keys))
+        self.keys = sentence.keys
+        self.excused = list(editor.excuses.find(sentence, editor.vocabulary))
         for at, key in enumerate(self.keys):
             if key in editor.vocabulary.listed:
                 sentence.notes[at, lexicon.FLAGS] |= lexicon.KNOWN
+            if editor.is_weighable(key, sentence.roles[at]):
+                sentence.notes[at, lexicon.FLAGS] |= lexicon.WEIGHABLE
         self._dropped = sentence.notes.copy()  # with each word's charge, once there are options
 
     @functools.cached_property
@@ -152,8 +176,9 @@ class InputLattice:
         options, costs = self.options, self.editor.costs
         cheapest = self.editor.weights[signals.FILLER + 1 : signals.MOVE + 1].min()
         harmless = float(options.drop_costs @ options.is_filler + cheapest / 2)
-        strange_words = min(int((options.credits > _DEAREST).sum()), len(_BOUNDS) - 1)
-        return costs._replace(harmless=harmless, bound=_BOUNDS[strange_words])
+        strange, hard = int((options.credits > 0).sum()), int((options.credits > _DEAREST).sum())
+        hard += 2 * (strange - hard) // max(1, len(self.keys) - strange)
+        return costs._replace(harmless=harmless, bound=_BOUNDS[min(hard, len(_BOUNDS) - 1)])
 
     def unknown_word(self) -> Reading | None:
         """A reading that blames the first word of substance which the grammar lacks, if any."""
@@ -191,7 +216,8 @@ def _options(
         starts[at] = nodes[rows[at, tokenizer.PIECE]]
         stops[starts[at]], signal = at, notes[at, lexicon.SIGNAL]
         letters = rows[at, tokenizer.LAST] - rows[at, tokenizer.FIRST]
-        drops[at] = min(_DEAREST, account.amounts[at] * weights[signal]) + _LETTER * letters
+        charge = _WEIGHED if signal == signals.WEIGHED else account.amounts[at] * weights[signal]
+        drops[at] = min(_DEAREST, charge) + _LETTER * letters
         is_filler[at], is_known = signal == signals.FILLER, notes[at, lexicon.FLAGS] & lexicon.KNOWN
         for edit in edits.rows:
             is_known |= edit[0] <= rows[at, tokenizer.PIECE] < edit[1]

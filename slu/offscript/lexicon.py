@@ -8,16 +8,18 @@ from msgspec import Struct
 
 from fst.jit import inner, kernel
 from fst.table import find, mix, table_of
-from slu.offscript.thesaurus import Lexeme
+from slu.offscript.thesaurus import Lexeme, Part
 from slu.text import tokenizer
 from slu.text.languages import Language
 from slu.text.normalization import SEAM, Batch, encode_all
+from slu.text.words import spaced_keys
 
 # Roles. Where phrases overlap, the highest holds. FUNCTION to LIGHT have no meaning of their own.
 CONTENT, FUNCTION, PERSON, LINK, LIGHT, PROTECTED, QUESTION, NUMBER, NEGATION = range(9)
 _ROLE = 15
 # Flags, above the role. KNOWN words are the grammar's, and MENTIONED ones could fill a slot.
-KNOWN, FILLER, REQUEST, SKIP, GUARDED, MENTIONED = (16 << bit for bit in range(6))
+# The encoder may say how much a WEIGHABLE one matters.
+KNOWN, FILLER, REQUEST, SKIP, GUARDED, MENTIONED, WEIGHABLE = (16 << bit for bit in range(7))
 
 # Columns of a sentence's notes: a word's role and flags, the filler phrase that it is in (empty if
 # there is none), and what the comparison with a witness makes of it.
@@ -54,14 +56,29 @@ class Lexicon(NamedTuple):
     entries: np.ndarray
 
 
+def _protected_role(kind: str) -> int:
+    return NEGATION if kind in NEGATING else QUESTION if kind in ASKING else PROTECTED
+
+
+def accented_roles(pack: Language) -> dict[str, int]:
+    """Protected words that only an accent tells from a slight one, by their spelling: "è", "e"."""
+    slight = {*pack.function_words, *pack.persons, *pack.links, *pack.light_verbs}
+    keys = set(spaced_keys(sorted(slight)))
+    return {
+        word: _protected_role(kind)
+        for kind, words in pack.protected.items()
+        for word, key in zip(words, spaced_keys(words), strict=True)
+        if key in keys and word not in slight
+    }
+
+
 def _classes(lists: WordLists) -> Iterator[tuple[Sequence[str], int]]:
     """Phrases with a role or a flag. Of two roles, the later holds."""
     pack = lists.pack
     for kind, phrases in sorted(pack.protected.items(), key=lambda item: item[0] in NEGATING):
-        yield (
-            phrases,
-            NEGATION if kind in NEGATING else QUESTION if kind in ASKING else PROTECTED,
-        )
+        yield phrases, _protected_role(kind)
+    verbs = [form for x in lists.lexemes if x.part is Part.ACTION for form in x.plain + x.inflected]
+    yield [x + verb for x in pack.negating for verb in (*verbs, *pack.light_verbs)], NEGATION
     yield list(lists.numbers), NUMBER
     yield pack.light_verbs, LIGHT
     yield pack.links, LINK

@@ -21,7 +21,7 @@ _MESSAGES: dict[int, _Message] = {
     **dict.fromkeys((signals.NEGATION, signals.NEGATION_SEEN, signals.NEGATED_VALUE), _CHANGES),
     **dict.fromkeys((signals.PROTECTED, signals.PROTECTED_SEEN, signals.NUMBER), _CHANGES),
     **dict.fromkeys(range(signals.UNKNOWN_FIRST, signals.PREFIXED + 1), _UNKNOWN),
-    **dict.fromkeys((signals.SEEN, signals.COMMON, signals.OTHER_WORD), _FOREIGN),
+    **dict.fromkeys((signals.SEEN, signals.WEIGHED, signals.COMMON, signals.OTHER_WORD), _FOREIGN),
     signals.VALUE_DROPPED: ("extra_word", '"{said}" is a value that no slot is left for'),
     signals.NEW_PAIR: ("extra_word", 'no known sentence has "{said}" beside the other values'),
     signals.DANGLING: ("missing_word", 'the sentence stops at "{said}"'),

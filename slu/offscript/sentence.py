@@ -1,6 +1,8 @@
 """A sentence word by word, with the role of each."""
 
 import bisect
+import unicodedata
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ class Sentence(NamedTuple):
     tokens: tokenizer.Tokenized
     notes: np.ndarray  # see `lexicon.py`
     words: list[Word]
+    keys: list[str]
     roles: list[int]
     fillers: list[bool]  # whether each word is in a filler, a request or a skip phrase
 
@@ -41,9 +44,18 @@ class Sentence(NamedTuple):
         return self.fillers[at] or lexicon.FUNCTION <= self.roles[at] <= lexicon.LINK
 
 
-def sentence_of(text: str, known: Lexicon) -> Sentence:
+def sentence_of(text: str, known: Lexicon, accented: Mapping[str, int] | None = None) -> Sentence:
+    """`accented` is from `accented_roles`."""
     tokens = tokenizer.tokenized(encode(text), CHARACTERS)
     notes = np.empty((len(tokens.rows), lexicon.COLUMNS), np.int64)
     take_notes(known, tokens, notes)
+    words = words_from(tokens)
+    for note, word in zip(notes, words, strict=True) if accented else ():
+        if role := (accented or {}).get(
+            unicodedata.normalize("NFC", text[word.start : word.end].lower())
+        ):
+            note[lexicon.ROLE] = role
     roles, _, _, ends, *_ = notes.T.tolist()
-    return Sentence(text, tokens, notes, words_from(tokens), roles, list(map(bool, ends)))
+    return Sentence(
+        text, tokens, notes, words, [x.key for x in words], roles, list(map(bool, ends))
+    )

@@ -23,6 +23,8 @@ SLIGHT = (
     "function_word_assumed",
     "link_assumed",
     "light_verb_assumed",
+    "request_assumed",
+    "question_assumed",  # a question word or an auxiliary, in an intent that is asked
     "synonym",
     "inflection",
     "spelling",
@@ -30,13 +32,14 @@ SLIGHT = (
 )
 (
     FILLER, OPTIONAL_PHRASE, FUNCTION, LINK, LIGHT, FUNCTION_ASSUMED, LINK_ASSUMED,
-    LIGHT_ASSUMED, SYNONYM, INFLECTION, SPELLING, MOVE,
+    LIGHT_ASSUMED, REQUEST_ASSUMED, QUESTION_ASSUMED, SYNONYM, INFLECTION, SPELLING, MOVE,
 ) = range(len(CHOICE), len(CHOICE) + len(SLIGHT))  # fmt: skip
 
 # Words of substance that the witness lacks, from the best known to the least. Code compares
 # their numbers, so the order matters.
 UNMATCHED = (
     "seen_word",  # real sentences of this intent have it
+    "weighed_word",  # the encoder says how much it matters
     "common_word",  # those of several other intents do, as with a wake word
     "protected_seen",
     "negation_seen",
@@ -52,12 +55,13 @@ UNMATCHED = (
     "unknown_prefixed",  # a word of the intent with a prefix: "unlock"
 )
 (
-    SEEN, COMMON, PROTECTED_SEEN, NEGATION_SEEN, DANGLING, VALUE_DROPPED, OTHER_WORD, NUMBER,
+    SEEN, WEIGHED, COMMON, PROTECTED_SEEN, NEGATION_SEEN, DANGLING, VALUE_DROPPED, OTHER_WORD, NUMBER,
     PROTECTED, NEGATION, UNKNOWN_FIRST, UNKNOWN_INSIDE, UNKNOWN_LAST, PREFIXED,
 ) = range(MOVE + 1, MOVE + 1 + len(UNMATCHED))  # fmt: skip
 
 WHOLE = (
     "word_assumed",  # a telling word of the grammar's sentence
+    "weighed_assumed",  # the same, where the encoder says how much it matters
     "brief",  # a word of substance is extra or missing, and there is little else to go by
     "replaced",  # a strange word is there, and a telling one is not
     "relinked",  # one linking word for another
@@ -79,7 +83,7 @@ WHOLE = (
     "nothing_known",  # the learned model has seen none of the words
 )
 (
-    WORD_ASSUMED, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED, NEGATED_VALUE,
+    WORD_ASSUMED, WEIGHED_ASSUMED, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED, NEGATED_VALUE,
     MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE, CLOSED_SLOT, RIVAL,
     VALUE_UNSAID, NO_WITNESS, NOTHING_KNOWN,
 ) = range(PREFIXED + 1, PREFIXED + 1 + len(WHOLE))  # fmt: skip

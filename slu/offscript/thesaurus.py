@@ -57,6 +57,12 @@ class Thesaurus:
                 found.setdefault(sense, []).append(form)
         return found
 
+    def in_senses_of(self, forms: Iterable[str]) -> set[str]:
+        """All forms that share a main sense with one of these."""
+        senses = {sense for form in forms for x in self.of(form) for sense in x.main}
+        alike = (x for x in self.lexemes if not senses.isdisjoint(x.main))
+        return {form for x in alike for form in (*x.plain, *x.inflected)}
+
     def are_opposite(self, form: str, other: str) -> bool:
         """In any of their senses."""
         theirs = {sense for x in self.of(other) for sense in x.senses}

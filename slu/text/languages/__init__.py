@@ -35,11 +35,13 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     links: tuple[str, ...] = ()  # may be missing
     light_verbs: tuple[str, ...] = ()  # may be missing, or stand for each other
     contrasts: tuple[tuple[str, str], ...] = ()  # links that never stand for each other
+    prepositions: tuple[str, ...] = ()  # protected words that may be missing before a value
     here: tuple[str, ...] = ()  # the speaker's own place
     whole: tuple[str, ...] = ()  # "all": harmless where other words say which
     degrees: tuple[str, ...] = ()  # a word of each action that moves a level: "raise", "dim"
     hedges: tuple[str, ...] = ()  # "a bit": harmless beside one of those
     tenses: tuple[str, ...] = ()  # patterns of verb forms that report and do not command
+    negating: tuple[str, ...] = ()  # prefixes of verbs
     verb_last: bool = False  # a command may end in an infinitive
     # Each group has one meaning, and its plainest words first. An action may have an opposite.
     actions: tuple[tuple[Group, ...], ...] = ()

@@ -1,0 +1,78 @@
+"""Whether a witness shows a phrase that it lacks to be harmless; see `excuses.py`."""
+
+import itertools
+
+from slu.frames.tape import Kind
+from slu.offscript import lexicon
+from slu.offscript.accounting import CARRIER, OPTIONAL, VALUE
+from slu.offscript.excuses import Excuse, Excused
+from slu.offscript.pair import Pair
+from slu.offscript.roles import Value
+from slu.offscript.thesaurus import Part
+from slu.offscript.witness import said_span
+
+
+def _is_filled(pair: Pair) -> bool:
+    spoken = {value.name for value in pair.values}
+    return any(x.kind is Kind.FROM_CONTEXT and x.name not in spoken for x, *_ in pair.witness.tape)
+
+
+def _is_number(pair: Pair, value: Value) -> bool:
+    links, roles = (pair.witness.links[at] for at in value.links), pair.lattice.sentence.roles
+    return any(lexicon.NUMBER in roles[x.first : x.after] for x in links)
+
+
+def _sets_number(pair: Pair) -> bool:
+    """A light verb is its only one, and the word before its one number was said there."""
+    links, vocabulary = pair.witness.links, pair.lattice.editor.vocabulary
+    numbers = [x.links[0] for x in pair.values if _is_number(pair, x)]
+    if len(numbers) != 1 or not numbers[0]:
+        return False
+    words = [pair.read(x) for at, x in enumerate(links) if at != numbers[0] - 1]
+    verbs = {x for x in words if x in vocabulary.light or vocabulary.part(x) is Part.ACTION}
+    is_cued = pair.is_next(links[numbers[0] - 1], links[numbers[0]])
+    is_cued &= pair.lattice.sentence.roles[links[numbers[0] - 1].first] != lexicon.CONTENT
+    return is_cued and bool(verbs) and verbs <= vocabulary.light
+
+
+def _is_between_frames(pair: Pair, own: Excused) -> bool:
+    place, tape = pair.lattice.sentence.span(own.first, own.after)[0], pair.witness.tape
+    frames = [(start, end) for x, start, end, depth in tape if x.kind is Kind.FRAME and not depth]
+    spans = filter(None, (said_span(pair.lattice, pair.witness, span) for span in frames))
+    return any(before[1] <= place <= after[0] for before, after in itertools.pairwise(spans))
+
+
+def _is_harmless(pair: Pair, own: Excused) -> bool:
+    status, links = pair.status[own.first : own.after], pair.witness.links
+    match own.excuse:
+        case Excuse.OPTIONAL:
+            return max(status) < CARRIER and not pair.types.isdisjoint(own.fitting)
+        case Excuse.ASKING:
+            return pair.is_asked()
+        case Excuse.SEQUENCE:
+            return _is_between_frames(pair, own)
+        case Excuse.HERE:
+            return _is_filled(pair) and VALUE not in status
+        case Excuse.WHOLE if _is_filled(pair):
+            return any(x.excuse is Excuse.HERE for x in pair.lattice.excused)
+        case Excuse.WHOLE:
+            return any(not _is_number(pair, x) for x in pair.values)
+        case Excuse.DEGREE:
+            return _sets_number(pair)
+        case Excuse.HEDGE:
+            is_moved = not pair.lattice.editor.excuses.degrees.isdisjoint(map(pair.read, links))
+            return is_moved and not any(_is_number(pair, x) for x in pair.values)
+        case Excuse.PARTNER:
+            return any(
+                x.first <= own.partner < x.after and pair.read(x) in own.fitting for x in links
+            )
+
+
+def with_excuses(pair: Pair) -> list[int]:
+    """The status of each word, which is OPTIONAL for those that are excused."""
+    status = list(pair.status)
+    for own in pair.lattice.excused:
+        if min(status[own.first : own.after]) < OPTIONAL and _is_harmless(pair, own):
+            for at in range(own.first, own.after):
+                status[at] = max(status[at], OPTIONAL)
+    return status
