@@ -21,6 +21,7 @@ from slu.offscript.lexicon import Lexicon, lexicon_of
 from slu.offscript.memory import Memory
 from slu.offscript.nearest import Setting
 from slu.offscript.scorer import as_vector
+from slu.offscript.similarity import Similarity
 from slu.options import DEFAULT_THRESHOLD
 from slu.storage import model_file
 from slu.storage.log import Log
@@ -61,7 +62,10 @@ class Model:
         reader = LearnedReader(learner, trained.values, words.numbers, trained.precedents, setting)
         editor = None
         if self.matcher and script:
-            editor = Editor(self.matcher, script, words, self.lexicon, index.usage, weights)
+            space = trained.space
+            similarity = Similarity(self.encoder, space) if self.encoder and space else None
+            known = self.lexicon, index.usage, weights
+            editor = Editor(self.matcher, script, words, *known, similarity)
         return Interpreter(reader, editor, Memory(trained.memory, self.lexicon))
 
     @functools.cached_property

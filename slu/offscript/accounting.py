@@ -13,7 +13,6 @@ from slu.text import tokenizer
 # A word's STATUS: the witness lacks it, lacks it but could do without it, or has it.
 EXTRA, OPTIONAL, CARRIER, VALUE = range(4)
 
-_PREFIX = 4  # letters at most: un, dis, ent, anti
 _PATIENCE = 12  # words, with which a sentence bears twice as many slight departures
 _AMPLE, _BRIEF = 9.0, 6.0  # evidence for a reading; see `_evidence`
 _SEEN_EVIDENCE = 0.75  # of a word that the witness lacks and other sentences of its intent have
@@ -91,7 +90,7 @@ def _is_prefixed(
     tokens: tokenizer.Tokenized, at: int, known: lexicon.Lexicon, usage: Usage, intents: np.ndarray
 ) -> bool:
     first, last = tokens.rows[at, tokenizer.FIRST], tokens.rows[at, tokenizer.LAST]
-    for start in range(first + 2, min(first + _PREFIX, last - 3) + 1):
+    for start in range(first + 2, min(first + lexicon.PREFIX, last - 3) + 1):
         stem = 0
         for key in tokens.keys[start:last]:
             stem = mix(stem, key)
@@ -155,10 +154,9 @@ def _charge(
     if seen:
         return signals.SEEN, 1 / np.sqrt(seen)
     spread = count_of(usage, word)
-    is_plain = not (spread or lexicon.is_numeral(account.tokens, at - 1))
     is_prefixed = _is_prefixed(account.tokens, at, known, usage, intents)
-    if flags & lexicon.WEIGHABLE and (flags & lexicon.KNOWN or is_plain and not is_prefixed):
-        return signals.WEIGHED, 1.0
+    if flags & lexicon.IMPLIED and (flags & lexicon.KNOWN or not is_prefixed):
+        return signals.IMPLIED, 1.0
     if flags & lexicon.KNOWN or spread == 1:
         return signals.OTHER_WORD, 1.0
     if spread:

@@ -11,12 +11,14 @@ from slu.grammar.types.free_text import is_free_text
 from slu.learning import signals as learned
 from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import CARRIER, EXTRA, Account, Witnessed
+from slu.offscript.edits import EditKind
 from slu.offscript.harmless import with_excuses
-from slu.offscript.lattice import InputLattice
+from slu.offscript.lattice import InputLattice, Phrase
 from slu.offscript.pair import Pair, pair_of
 from slu.offscript.reading import Charge, Reading
 from slu.offscript.roles import role_charges
 from slu.offscript.thesaurus import Part
+from slu.offscript.weighing import drift_of, novelties
 from slu.offscript.witness import Witness, said_frames, said_span
 from slu.text.normalization import encode
 
@@ -33,7 +35,8 @@ def _unsaid(pair: Pair) -> Iterator[Charge]:
     sentence, links = pair.lattice.sentence, pair.witness.links
     for value in pair.values:
         own = [links[at] for at in value.links]
-        if any(x.assumed for x in own) or not all(map(pair.is_next, own, own[1:])):
+        is_made = any(x.assumed or (x.edit and x.edit.kind is EditKind.SIMILAR) for x in own)
+        if is_made or not all(map(pair.is_next, own, own[1:])):
             first, after = min(x.first for x in own), max(x.after for x in own)
             yield _in_place_of(pair, first, after, value.name)
         elif any(
@@ -116,31 +119,42 @@ def _may_ask(pair: Pair) -> bool:
     return not any(acts)
 
 
-def _has_action(pair: Pair) -> bool:
+def _is_implied(pair: Pair, at: int, phrase: Phrase) -> bool:
+    """Whether the rest of the sentence gives a word that is slight only in some places."""
+    editor = pair.lattice.editor
+    match phrase.signal:
+        case signals.OPTIONAL_PHRASE:
+            return not pair.types.isdisjoint(editor.script.optional[phrase.text])
+        case signals.QUESTION_ASSUMED:
+            return pair.is_asked() and _may_ask(pair)
+        case signals.PREPOSITION_ASSUMED:  # one that is an action too is none before a number
+            value = pair.value_after(at)
+            is_action = editor.vocabulary.part(phrase.text) is Part.ACTION
+            return value is not None and (pair.is_number(value) or not is_action)
     return True
 
 
 def _assumed(pair: Pair, is_bare: bool) -> Iterator[Charge]:
     """A slight word is telling where it gives a fixed slot, ends the witness or is all it has."""
-    witness, script = pair.witness, pair.lattice.editor.script
+    witness, sentence = pair.witness, pair.lattice.sentence
     in_values = {at for value in pair.values for at in value.links}
     ends = {end for symbol, _, end, _ in witness.tape if symbol.kind is Kind.FIXED}
-    ends.add(witness.links[-1].end)
+    is_request = (sentence.notes[:, lexicon.FLAGS] & lexicon.REQUEST).any()
     for at, link in enumerate(witness.links):
         if link.assumed and at not in in_values:
-            word, signal, _ = link.assumed
-            is_telling = signal != signals.FUNCTION_ASSUMED and (is_bare or link.end in ends)
-            if signal == signals.OPTIONAL_PHRASE and pair.types.isdisjoint(script.optional[word]):
-                is_telling = True
-            if signal == signals.REQUEST_ASSUMED:
-                is_telling &= not (
-                    pair.lattice.sentence.notes[:, lexicon.FLAGS] & lexicon.REQUEST
-                ).any()
-            if signal == signals.QUESTION_ASSUMED:
-                is_telling = not (pair.is_asked() and _may_ask(pair))
-            if signal == signals.WEIGHED_ASSUMED:
-                is_telling = not _has_action(pair)
-            span = pair.lattice.sentence.span(link.first, link.first)
+            word, signal, role = link.assumed
+            span = sentence.span(link.first, link.first)
+            is_weighed = signal == signals.WORD_ASSUMED and role == lexicon.CONTENT
+            if is_weighed and not (is_bare or link.end in ends) and (drift := drift_of(pair, word)):
+                yield Charge(signals.DRIFT, drift, span, None, word)
+                continue
+            is_last = link is witness.links[-1] and signal != signals.UNIT_ASSUMED
+            is_telling = is_bare or is_last or link.end in ends
+            if signal in (signals.FUNCTION_ASSUMED, signals.QUESTION_ASSUMED):
+                is_telling = False
+            if signal == signals.REQUEST_ASSUMED and is_request:
+                is_telling = False
+            is_telling |= not _is_implied(pair, at, link.assumed)
             yield Charge(signals.WORD_ASSUMED if is_telling else signal, 1.0, span, None, word)
 
 
@@ -161,8 +175,8 @@ def _is_question(pair: Pair, opener: int) -> bool:
     return is_marked or accounting.opening_question(sentence.notes, 0, count) >= 0
 
 
-def _account(pair: Pair, opener: int, lack: float, doubt: float) -> Account:
-    """The charges for the words that the witness lacks."""
+def _account(pair: Pair, opener: int, lack: float, doubt: float) -> tuple[Account, list[Charge]]:
+    """The charges for the words that the witness lacks, and for the novelty of implied ones."""
     lattice, editor, sentence = pair.lattice, pair.lattice.editor, pair.lattice.sentence
     notes, status = sentence.notes.copy(), pair.status
     extra = (at for at, x in enumerate(status) if x == EXTRA and not sentence.is_slight(at))
@@ -174,13 +188,19 @@ def _account(pair: Pair, opener: int, lack: float, doubt: float) -> Account:
             is_dropped = EXTRA in status[x.first : x.after] and not x.edits
             if is_dropped and not pair.types.isdisjoint(x.content.types):
                 notes[x.first : x.after, lexicon.FLAGS] |= lexicon.MENTIONED
-    notes[:, lexicon.STATUS] = with_excuses(pair)
+    notes[:, lexicon.STATUS] = excused = with_excuses(pair)
+    implied = {} if doubt else novelties(pair, excused)
+    notes[list(implied), lexicon.FLAGS] |= lexicon.IMPLIED
     account = Account(sentence.tokens, notes, np.empty(len(notes)), np.zeros(signals.COUNT))
     whole = Witnessed(
         0, len(notes), opener, len(pair.values), lack, doubt, editor.script.is_lenient
     )
     accounting.charge_words(account, whole, editor.lexicon, editor.usage, pair.intents)
-    return account
+    return account, [
+        Charge(signals.NOVELTY, novelty, sentence.span(at, at + 1))
+        for at, novelty in implied.items()
+        if notes[at, lexicon.SIGNAL] == signals.IMPLIED
+    ]
 
 
 def _ignored(pair: Pair) -> list[Span]:
@@ -249,7 +269,9 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
     telling = (x for x in links if not (x.assumed and x.assumed.signal in _SLIGHT_ASSUMED))
     opener = next((-1 if x.assumed else x.first for x in telling), -1)
     doubt = float(any(x.signal == signals.WORD_ASSUMED for x in assumed))
-    account = _account(pair, opener, missing / max(1, missing + carriers + len(values)), doubt)
+    account, novel = _account(
+        pair, opener, missing / max(1, missing + carriers + len(values)), doubt
+    )
     is_far = bool(moves) or any(
         x.signal not in (signals.FUNCTION_ASSUMED, signals.REQUEST_ASSUMED) for x in assumed
     )
@@ -264,6 +286,12 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
         *_free_text(pair, is_far),
         *role_charges(lattice, witness, values, status),
         *(Charge(int(x.edit.kind), 1.0, sentence.span(x.first, x.after)) for x in links if x.edit),
+        *novel,
+        *(
+            Charge(signals.NOVELTY, x.edit.novelty, sentence.span(x.first, x.after))
+            for x in links
+            if x.edit and x.edit.novelty
+        ),
         *[Charge(signals.MOVE)] * moves,
         *[Charge(signals.QUESTION)] * _is_question(pair, opener),
     ]

@@ -30,6 +30,7 @@ class EditKind(enum.IntEnum):
     SPELLING = signals.SPELLING  # a slip, or words that were split or joined
     INFLECTION = signals.INFLECTION
     SYNONYM = signals.SYNONYM  # also a number in its other form, and a word without its apostrophe
+    SIMILAR = signals.SIMILAR  # never inside a value
     SOUND_ALIKE = signals.VALUE_UNSAID  # it shows that a value may go on, and is never taken
 
 
@@ -40,6 +41,7 @@ class Edit(NamedTuple):
     after: int
     read: str
     kind: EditKind
+    novelty: float = 0.0  # one less the cosine of a similar word
 
     def repair(self, sentence: Sentence) -> Repair:
         span = sentence.span(self.first, self.after)
@@ -63,11 +65,13 @@ class Vocabulary:
         self._fixed = {*map(folded, (*negations, *lists.protected)), *lists.numbers}
         self._guarded = set(spaced_keys(lists.protected))
         self.particles = set(spaced_keys(lists.pack.protected.get("direction", ())))
+        self.prepositions = set(spaced_keys(lists.pack.prepositions))
         self.light = set(spaced_keys(lists.pack.light_verbs))
         self._persons = spaced_keys(lists.pack.persons)
         requests = [x for x in spaced_keys(lists.pack.requests) if " " in x]
         self.requests = [x for x in requests if self.known.issuperset(x.split())]
         self.accented = lexicon.accented_roles(lists.pack)
+        self._tense = lists.pack.tense()
         self._by_start: dict[str, set[str]] = {}
         for word in lists.known:
             self._by_start.setdefault(word[0], set()).add(word)
@@ -98,8 +102,28 @@ class Vocabulary:
                 found[other] = EditKind.INFLECTION
         return {x: kind for x, kind in found.items() if x != form and x not in self._guarded}
 
+    def relatives_of(self, key: str) -> set[str]:
+        """The grammar's words that mean the same as one whose sense is in no doubt."""
+        is_sure = all(len(x.senses) == 1 for x in self.thesaurus.of(key))
+        return set(self._related(key)) if is_sure else set()
+
     def part(self, key: str) -> Part:
         return self.thesaurus.part(self._without_person(key))
+
+    def is_weighable(self, key: str) -> bool:
+        """Whether the encoder may speak for a word: it is no action, and no form that reports."""
+        return self.part(key) is not Part.ACTION and not any(
+            x.reports and x.part is not Part.UNLISTED for x in self.thesaurus.of(key)
+        )
+
+    def is_new(self, key: str, word: str) -> bool:
+        """Whether a word is no form of a known one, even with a prefix, and does not report."""
+        stems = (key[cut:] for cut in range(2, min(lexicon.PREFIX, len(key) - 3) + 1))
+        is_known = self.thesaurus.of(key) or any(x in self or self.part(x) for x in stems)
+        return key.isalpha() and not is_known and not self._tense.search(word)
+
+    def is_plain(self, key: str) -> bool:
+        return key not in self._fixed and key not in self.particles
 
     def _without_person(self, key: str) -> str:
         """A verb may have "me" joined to it, as in Spanish "súbeme"."""

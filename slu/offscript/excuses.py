@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from slu.frames.tape import Kind
+from slu.offscript import lexicon
 from slu.offscript.edits import Vocabulary
 from slu.offscript.script import Script
 from slu.offscript.sentence import Sentence
@@ -16,6 +17,9 @@ class Excuse(enum.Enum):
 
     OPTIONAL = enum.auto()  # of a frame type in which the grammar makes the phrase optional
     ASKING = enum.auto()  # of an intent that the grammar puts as a question: "does", "is"
+    FACT = enum.auto()  # that asks for a fact too: "which", "tell me"
+    REPEATED = enum.auto()  # with another word of the same sense: "the lamp light"
+    PREPOSITION = enum.auto()  # with a link in its place, before a value: "on the first floor"
     SEQUENCE = enum.auto()  # with a frame before the phrase and another after it: "then"
     HERE = enum.auto()  # with a slot that the context fills
     WHOLE = enum.auto()  # with a name or a place that says which: "all the hall lights"
@@ -45,6 +49,12 @@ class Excuses:
         wishes = [x for x in spaced_keys(pack.requests) if " " in x and x.split()[0] in openers]
         self._add(wishes, Excuse.OPTIONAL, [""])
         self._add(sorted(self.degrees - vocabulary.particles), Excuse.DEGREE)
+        self._add(sorted(vocabulary.prepositions), Excuse.PREPOSITION)
+        asking = set(spaced_keys(pack.protected.get("question", ())))
+        groups = (spaced_keys(group) for own in pack.actions for group in own)
+        facts = [x for own in groups if asking.intersection(own[0].split()) for x in own]
+        self.neutral = asking.intersection(x.split()[0] for x in facts)  # "what", and not "why"
+        self._add([*facts, *self.neutral] if script.asked else [], Excuse.FACT)
         for phrases, excuse in (
             (pack.protected.get("auxiliary", ()) if script.asked else (), Excuse.ASKING),
             (pack.protected.get("sequence", ()), Excuse.SEQUENCE),
@@ -64,6 +74,9 @@ class Excuses:
             for words, own in self._by_first.get(key, ()):
                 if keys[at : at + len(words)] == words:
                     yield Excused(at, at + len(words), own.excuse, own.fitting)
+            if sentence.roles[at] == lexicon.CONTENT or key in vocabulary.particles:
+                if alike := vocabulary.relatives_of(key):
+                    yield Excused(at, at + 1, Excuse.REPEATED, alike)
         for verb, particle, readings in vocabulary.split_verbs(sentence):
             yield Excused(verb, verb + 1, Excuse.PARTNER, readings, particle)
             yield Excused(particle, particle + 1, Excuse.PARTNER, readings, verb)

@@ -7,7 +7,6 @@ from slu.offscript import lexicon
 from slu.offscript.accounting import CARRIER, OPTIONAL, VALUE
 from slu.offscript.excuses import Excuse, Excused
 from slu.offscript.pair import Pair
-from slu.offscript.roles import Value
 from slu.offscript.thesaurus import Part
 from slu.offscript.witness import said_span
 
@@ -17,15 +16,10 @@ def _is_filled(pair: Pair) -> bool:
     return any(x.kind is Kind.FROM_CONTEXT and x.name not in spoken for x, *_ in pair.witness.tape)
 
 
-def _is_number(pair: Pair, value: Value) -> bool:
-    links, roles = (pair.witness.links[at] for at in value.links), pair.lattice.sentence.roles
-    return any(lexicon.NUMBER in roles[x.first : x.after] for x in links)
-
-
 def _sets_number(pair: Pair) -> bool:
     """A light verb is its only one, and the word before its one number was said there."""
     links, vocabulary = pair.witness.links, pair.lattice.editor.vocabulary
-    numbers = [x.links[0] for x in pair.values if _is_number(pair, x)]
+    numbers = [x.links[0] for x in pair.values if pair.is_number(x)]
     if len(numbers) != 1 or not numbers[0]:
         return False
     words = [pair.read(x) for at, x in enumerate(links) if at != numbers[0] - 1]
@@ -42,6 +36,17 @@ def _is_between_frames(pair: Pair, own: Excused) -> bool:
     return any(before[1] <= place <= after[0] for before, after in itertools.pairwise(spans))
 
 
+def _is_relinked(pair: Pair, own: Excused) -> bool:
+    """`roles.py` judges whether the two give the value the same role."""
+    links, roles = pair.witness.links, pair.lattice.sentence.roles
+    for at, link in enumerate(links):
+        if link.assumed and link.assumed.role == lexicon.LINK and (value := pair.value_after(at)):
+            first = links[value.links[0]].first
+            if own.after <= first and set(roles[own.after : first]) <= {lexicon.FUNCTION}:
+                return not pair.is_number(value)
+    return False
+
+
 def _is_harmless(pair: Pair, own: Excused) -> bool:
     status, links = pair.status[own.first : own.after], pair.witness.links
     match own.excuse:
@@ -49,19 +54,28 @@ def _is_harmless(pair: Pair, own: Excused) -> bool:
             return max(status) < CARRIER and not pair.types.isdisjoint(own.fitting)
         case Excuse.ASKING:
             return pair.is_asked()
+        case Excuse.FACT:
+            words = (word for x in links for word in pair.read(x).split())
+            return pair.is_asked() and not pair.lattice.editor.excuses.neutral.isdisjoint(words)
+        case Excuse.REPEATED:
+            said = (x for x in links if not x.assumed and pair.status[x.first] == CARRIER)
+            return any(pair.read(x) in own.fitting for x in said)
+        case Excuse.PREPOSITION:
+            return _is_relinked(pair, own)
         case Excuse.SEQUENCE:
             return _is_between_frames(pair, own)
         case Excuse.HERE:
             return _is_filled(pair) and VALUE not in status
         case Excuse.WHOLE if _is_filled(pair):
             return any(x.excuse is Excuse.HERE for x in pair.lattice.excused)
-        case Excuse.WHOLE:
-            return any(not _is_number(pair, x) for x in pair.values)
+        case Excuse.WHOLE:  # but "all the hall lights" are not the one "hall light"
+            is_edited = any(links[at].edit for x in pair.values for at in x.links)
+            return not is_edited and not all(map(pair.is_number, pair.values))
         case Excuse.DEGREE:
             return _sets_number(pair)
         case Excuse.HEDGE:
             is_moved = not pair.lattice.editor.excuses.degrees.isdisjoint(map(pair.read, links))
-            return is_moved and not any(_is_number(pair, x) for x in pair.values)
+            return is_moved and not any(pair.is_number(x) for x in pair.values)
         case Excuse.PARTNER:
             return any(
                 x.first <= own.partner < x.after and pair.read(x) in own.fitting for x in links

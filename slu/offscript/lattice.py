@@ -6,8 +6,7 @@ Dropping costs what the scorer would charge at the least, so the search and the 
 
 import copy
 import functools
-import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +28,7 @@ from slu.offscript.reading import Charge, Reading
 from slu.offscript.script import Script
 from slu.offscript.search import TEXT_KEY, Assumable, Costs, Options
 from slu.offscript.sentence import sentence_of
-from slu.offscript.thesaurus import Part
+from slu.offscript.similarity import Similarity
 from slu.offscript.walk import Output, Track
 from slu.text import tokenizer
 from slu.text.normalization import has_words
@@ -41,8 +40,8 @@ _IN_PLACE = 0.5  # a value that is assumed where a strange word or a number stan
 _LETTER = 2.0**-10  # of a skip word: where the grammar has a use for it, it is read
 _TEXT_WORD = 2.0**-5  # less than a filler, which free text keeps
 _MARGIN = 2.0
-_WEIGHED = 1.9  # a word that is dropped or assumed, and that the encoder has yet to weigh
 _BOUNDS = (8.0, 4.5, 2.0, 1.0)  # on the other edits of a sentence with so many strange words
+_MOST_SIMILAR = 2  # unknown words of a sentence, beyond which the encoder is not asked
 _LIST_EXAMPLES, _LIST_START = 8, 100  # entries that differ in their context, among the first
 
 _ASSUMED = {
@@ -72,7 +71,9 @@ class Editor:
         known: Lexicon,
         usage: Usage,
         weights: np.ndarray,
+        similarity: Similarity | None = None,
     ) -> None:
+        self.similarity, self.carriers = similarity, frozenset(script.carriers)
         self.matcher, self.script, self.lexicon = matcher, script, known
         self.usage, self.weights, self.vocabulary = usage, weights, Vocabulary(lists)
         symbols = matcher.grammar.symbols
@@ -101,23 +102,16 @@ class Editor:
         is_article = not self.vocabulary.pack.links and len(word) <= lexicon.SHORT
         if is_article and word in self.script.optional:
             return Phrase(word, signals.OPTIONAL_PHRASE)
+        if word in self.vocabulary.prepositions:
+            return Phrase(word, signals.PREPOSITION_ASSUMED, role)
+        if word in self.script.units:
+            return Phrase(word, signals.UNIT_ASSUMED, role)
         if word in self._asking:
             return Phrase(word, signals.QUESTION_ASSUMED, role)
-        if self.is_weighable(word, role):
-            return Phrase(word, signals.WEIGHED_ASSUMED, role)
         return Phrase(word, _ASSUMED.get(role, signals.WORD_ASSUMED), role)
-
-    def is_weighable(self, key: str, role: int) -> bool:
-        return (
-            bool(os.environ.get("W"))
-            and role == lexicon.CONTENT
-            and self.vocabulary.part(key) is not Part.ACTION
-        )
 
     def _tree(self, phrases: Sequence[Phrase], first: int) -> Assumable:
         costs = np.clip(self.weights[[x.signal for x in phrases]], _TEXT_WORD, _DEAREST)
-        is_weighed = [x.signal == signals.WEIGHED_ASSUMED for x in phrases]
-        costs[is_weighed] = _WEIGHED
         return assumable([x.text for x in phrases], costs.tolist(), first)
 
     def with_matcher(self, matcher: Matcher) -> "Editor":
@@ -151,9 +145,27 @@ class InputLattice:
         for at, key in enumerate(self.keys):
             if key in editor.vocabulary.listed:
                 sentence.notes[at, lexicon.FLAGS] |= lexicon.KNOWN
-            if editor.is_weighable(key, sentence.roles[at]):
-                sentence.notes[at, lexicon.FLAGS] |= lexicon.WEIGHABLE
+        if editor.similarity and (similar := list(self._similar(editor.similarity))):
+            self.edits = sorted(self.edits + similar, key=lambda edit: edit.first)
         self._dropped = sentence.notes.copy()  # with each word's charge, once there are options
+
+    def _similar(self, similarity: Similarity) -> Iterator[Edit]:
+        """Each word that nothing knows may be read as the carrier that it is like."""
+        sentence, vocabulary = self.sentence, self.editor.vocabulary
+        edited = {at for edit in self.edits for at in range(edit.first, edit.after)}
+        unknown = [
+            at
+            for at, key in enumerate(self.keys)
+            if sentence.roles[at] == lexicon.CONTENT and not sentence.fillers[at]
+            if key not in vocabulary and at not in edited
+        ]
+        for at in unknown if len(unknown) <= _MOST_SIMILAR else ():
+            word = sentence.said(at, at + 1).lower()
+            if vocabulary.is_new(self.keys[at], word):
+                if found := similarity.nearest(word, vocabulary.thesaurus):
+                    reads = self.editor.carriers & {found[0], *vocabulary.relatives_of(found[0])}
+                    for read in sorted(filter(vocabulary.is_plain, reads)):
+                        yield Edit(at, at + 1, read, EditKind.SIMILAR, 1 - found[1])
 
     @functools.cached_property
     def mentions(self) -> list[Mention]:
@@ -168,6 +180,7 @@ class InputLattice:
         edits = lattice_edits([edit[:3] for edit in self.edits], sentence)
         known = editor.lexicon, editor.usage, editor.weights
         edits.cost[:] = np.maximum(editor.weights[[edit.kind for edit in self.edits]], _TEXT_WORD)
+        edits.cost[:] += [editor.weights[signals.NOVELTY] * edit.novelty for edit in self.edits]
         return _options(sentence.tokens, notes, edits, *known, editor.script.is_lenient)
 
     @property
@@ -216,8 +229,7 @@ def _options(
         starts[at] = nodes[rows[at, tokenizer.PIECE]]
         stops[starts[at]], signal = at, notes[at, lexicon.SIGNAL]
         letters = rows[at, tokenizer.LAST] - rows[at, tokenizer.FIRST]
-        charge = _WEIGHED if signal == signals.WEIGHED else account.amounts[at] * weights[signal]
-        drops[at] = min(_DEAREST, charge) + _LETTER * letters
+        drops[at] = min(_DEAREST, account.amounts[at] * weights[signal]) + _LETTER * letters
         is_filler[at], is_known = signal == signals.FILLER, notes[at, lexicon.FLAGS] & lexicon.KNOWN
         for edit in edits.rows:
             is_known |= edit[0] <= rows[at, tokenizer.PIECE] < edit[1]

@@ -18,8 +18,8 @@ from slu.text.words import spaced_keys
 CONTENT, FUNCTION, PERSON, LINK, LIGHT, PROTECTED, QUESTION, NUMBER, NEGATION = range(9)
 _ROLE = 15
 # Flags, above the role. KNOWN words are the grammar's, and MENTIONED ones could fill a slot.
-# The encoder may say how much a WEIGHABLE one matters.
-KNOWN, FILLER, REQUEST, SKIP, GUARDED, MENTIONED, WEIGHABLE = (16 << bit for bit in range(7))
+# The encoder finds an IMPLIED one in the witness at hand.
+KNOWN, FILLER, REQUEST, SKIP, GUARDED, MENTIONED, IMPLIED = (16 << bit for bit in range(7))
 
 # Columns of a sentence's notes: a word's role and flags, the filler phrase that it is in (empty if
 # there is none), and what the comparison with a witness makes of it.
@@ -27,6 +27,7 @@ ROLE, FLAGS, PHRASE_FIRST, PHRASE_AFTER, STATUS, SIGNAL = range(6)
 COLUMNS = 6
 
 SHORT = 3  # letters, up to which a word may be a link in a language whose links we do not know
+PREFIX = 4  # letters at most: un, dis, ent, anti
 NEGATING = ("negation", "exception")
 ASKING = ("question", "auxiliary", "report")
 

@@ -7,6 +7,7 @@ import numpy as np
 from slu.frames.records import frame_types
 from slu.frames.tape import Kind
 from slu.learning.units import fixed_of
+from slu.offscript import lexicon
 from slu.offscript.accounting import CARRIER, EXTRA, VALUE
 from slu.offscript.features import intent_key
 from slu.offscript.lattice import InputLattice
@@ -26,6 +27,19 @@ class Pair(NamedTuple):
         """Whether both were said, one after the other but for fillers."""
         between = self.lattice.sentence.fillers[left.after : right.first]
         return not (left.assumed or right.assumed) and left.after <= right.first and all(between)
+
+    def is_number(self, value: Value) -> bool:
+        links, roles = (self.witness.links[at] for at in value.links), self.lattice.sentence.roles
+        return any(lexicon.NUMBER in roles[x.first : x.after] for x in links)
+
+    def role(self, link: Link) -> int:
+        return link.assumed.role if link.assumed else self.lattice.sentence.roles[link.first]
+
+    def value_after(self, at: int) -> Value | None:
+        """The one that follows a word of the witness, past any articles."""
+        value, links = next((x for x in self.values if x.links[0] > at), None), self.witness.links
+        between = links[at + 1 : value.links[0]] if value else ()
+        return value if all(self.role(x) == lexicon.FUNCTION for x in between) else None
 
     def is_asked(self) -> bool:
         """Whether the grammar has questions that mean this."""

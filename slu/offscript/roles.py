@@ -149,6 +149,9 @@ class _Roles(NamedTuple):
     placed: list[_Placed]
     status: Sequence[int]
 
+    def is_link(self, word: _Word) -> bool:
+        return word.role == lexicon.LINK or word.key in self.lattice.editor.vocabulary.prepositions
+
     def is_moved(self, own: _Placed) -> bool:
         said = ((at, x) for at, x in enumerate(self.witness.links) if not x.assumed)
         return any((at < own.value.links[0]) != (x.first < own.first) for at, x in said)
@@ -158,7 +161,7 @@ class _Roles(NamedTuple):
         meant = own.meant[0]
         if own.keeps(0) or (own.is_number and own.keeps(1)):
             return False
-        if not ((meant and meant.at < 0 and meant.role == lexicon.LINK) or self.is_moved(own)):
+        if not ((meant and meant.at < 0 and self.is_link(meant)) or self.is_moved(own)):
             return False
         alike = (
             x.content for x in self.lattice.mentions if (x.first, x.after) == (own.first, own.after)
@@ -186,7 +189,7 @@ class _Roles(NamedTuple):
     def has_foreign_link(self, own: _Placed) -> bool:
         """Whether its link was dropped, and would have given it another role."""
         (said, meant), editor = (own.said[0], own.meant[0]), self.lattice.editor
-        if not said or said.role != lexicon.LINK or self.status[said.at] != EXTRA or own.keeps(0):
+        if not said or not self.is_link(said) or self.status[said.at] != EXTRA or own.keeps(0):
             return False
         slots = editor.script.cues.get(own.value.frame, {}).get(said.key, [])
         pair, contrasts = {said.key, meant and meant.key}, editor.vocabulary.pack.contrasts

@@ -25,21 +25,25 @@ SLIGHT = (
     "light_verb_assumed",
     "request_assumed",
     "question_assumed",  # a question word or an auxiliary, in an intent that is asked
+    "preposition_assumed",  # a protected one, before a value
+    "unit_assumed",  # after a number
     "synonym",
+    "similar",  # by the encoder
     "inflection",
     "spelling",
     "move",
 )
 (
     FILLER, OPTIONAL_PHRASE, FUNCTION, LINK, LIGHT, FUNCTION_ASSUMED, LINK_ASSUMED,
-    LIGHT_ASSUMED, REQUEST_ASSUMED, QUESTION_ASSUMED, SYNONYM, INFLECTION, SPELLING, MOVE,
+    LIGHT_ASSUMED, REQUEST_ASSUMED, QUESTION_ASSUMED, PREPOSITION_ASSUMED, UNIT_ASSUMED, SYNONYM,
+    SIMILAR, INFLECTION, SPELLING, MOVE,
 ) = range(len(CHOICE), len(CHOICE) + len(SLIGHT))  # fmt: skip
 
 # Words of substance that the witness lacks, from the best known to the least. Code compares
 # their numbers, so the order matters.
 UNMATCHED = (
     "seen_word",  # real sentences of this intent have it
-    "weighed_word",  # the encoder says how much it matters
+    "implied_word",  # the encoder finds that the witness says it already
     "common_word",  # those of several other intents do, as with a wake word
     "protected_seen",
     "negation_seen",
@@ -55,13 +59,14 @@ UNMATCHED = (
     "unknown_prefixed",  # a word of the intent with a prefix: "unlock"
 )
 (
-    SEEN, WEIGHED, COMMON, PROTECTED_SEEN, NEGATION_SEEN, DANGLING, VALUE_DROPPED, OTHER_WORD, NUMBER,
-    PROTECTED, NEGATION, UNKNOWN_FIRST, UNKNOWN_INSIDE, UNKNOWN_LAST, PREFIXED,
+    SEEN, IMPLIED, COMMON, PROTECTED_SEEN, NEGATION_SEEN, DANGLING, VALUE_DROPPED, OTHER_WORD,
+    NUMBER, PROTECTED, NEGATION, UNKNOWN_FIRST, UNKNOWN_INSIDE, UNKNOWN_LAST, PREFIXED,
 ) = range(MOVE + 1, MOVE + 1 + len(UNMATCHED))  # fmt: skip
 
 WHOLE = (
     "word_assumed",  # a telling word of the grammar's sentence
-    "weighed_assumed",  # the same, where the encoder says how much it matters
+    "drift",  # or, if it is no action: one less the encoder's cosine of the two sentences
+    "novelty",  # the same, of a similar or implied word and the witness's
     "brief",  # a word of substance is extra or missing, and there is little else to go by
     "replaced",  # a strange word is there, and a telling one is not
     "relinked",  # one linking word for another
@@ -83,9 +88,9 @@ WHOLE = (
     "nothing_known",  # the learned model has seen none of the words
 )
 (
-    WORD_ASSUMED, WEIGHED_ASSUMED, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED, NEGATED_VALUE,
-    MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE, CLOSED_SLOT, RIVAL,
-    VALUE_UNSAID, NO_WITNESS, NOTHING_KNOWN,
+    WORD_ASSUMED, DRIFT, NOVELTY, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED,
+    NEGATED_VALUE, MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE,
+    CLOSED_SLOT, RIVAL, VALUE_UNSAID, NO_WITNESS, NOTHING_KNOWN,
 ) = range(PREFIXED + 1, PREFIXED + 1 + len(WHOLE))  # fmt: skip
 
 NAMES = (*CHOICE, *SLIGHT, *UNMATCHED, *WHOLE)

@@ -63,6 +63,12 @@ class Thesaurus:
         alike = (x for x in self.lexemes if not senses.isdisjoint(x.main))
         return {form for x in alike for form in (*x.plain, *x.inflected)}
 
+    def are_alike(self, form: str, other: str) -> bool:
+        """Whether they are forms of one word, or share a sense and are opposite in none."""
+        own, theirs = self.of(form), self.of(other)
+        shared = any(x is y or set(x.senses) & set(y.senses) for x in own for y in theirs)
+        return form == other or (shared and not self.are_opposite(form, other))
+
     def are_opposite(self, form: str, other: str) -> bool:
         """In any of their senses."""
         theirs = {sense for x in self.of(other) for sense in x.senses}

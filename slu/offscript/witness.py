@@ -103,15 +103,21 @@ def witnesses(
         drop_costs = np.where(wanted < 0, options.drop_costs, np.inf)
         options = options._replace(wanted=wanted, drop_costs=drop_costs)
         costs = costs._replace(bound=_GUIDED_BOUND)
-    rows = nearest_sentences(matcher.network, output, options, editor.assumable[1], costs)
-    for _, group in itertools.groupby(rows.tolist(), lambda row: row[0]):
-        steps = list(group)
-        if any(first < after for _, first, after, _ in steps):
+    failed, symbols = dict[str, bool](), matcher.symbols
+    # The search cannot see conditions, so it goes further if they rule out the nearest.
+    for own in (costs, costs._replace(margin=costs.bound, harmless=0.0)):
+        rows = nearest_sentences(matcher.network, output, options, editor.assumable[1], own)
+        for _, group in itertools.groupby(rows.tolist(), lambda row: row[0]):
+            steps = list(group)
+            if not any(first < after for _, first, after, _ in steps):
+                continue
             text, links = _spelled(lattice, steps)
-            found, why = matcher.ranked(text, context, 1)
+            found, why = matcher.ranked(text, context, 1) if text not in failed else ([], None)
             for result, tape in found or ([(why, [])] if why else []):
-                symbols = matcher.symbols
+                failed[text] = bool(result.problem and result.problem.kind == "context")
                 yield Witness(text, links, result, [(symbols[x], a, b, c) for x, a, b, c in tape])
+        if not next(iter(failed.values()), False):
+            return
 
 
 def said_span(lattice: InputLattice, witness: Witness, span: Span) -> Span | None:

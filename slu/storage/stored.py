@@ -13,6 +13,7 @@ from slu.offscript.memory import Remembered
 from slu.offscript.precedents import Precedents
 from slu.offscript.scorer import Weights
 from slu.offscript.script import Script
+from slu.offscript.similarity import WordSpace
 
 
 class Trained(Struct, frozen=True):
@@ -23,6 +24,7 @@ class Trained(Struct, frozen=True):
     script: Script | None  # if there is a grammar
     memory: list[Remembered] = []
     encoder: PackedEncoder | None = None
+    space: WordSpace | None = None  # by that encoder, if there is a grammar
 
 
 class Stored(Struct, frozen=True):
@@ -38,4 +40,6 @@ class Stored(Struct, frozen=True):
         if self.trained:
             self.trained.model.check()
             self.trained.precedents.check()
+            if self.trained.space:
+                self.trained.space.check()
             require(set(self.trained.weights) == set(signals.NAMES), "weights")

@@ -1,7 +1,6 @@
 """A model's thesaurus, from its language pack and simplemma's dictionary of forms."""
 
 import functools
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -71,7 +70,7 @@ def lexemes_of(code: str, carriers: Iterable[str]) -> list[Lexeme]:
     if not senses:
         return []
     given = frozenset({*places, *map(str.lower, carriers)})
-    tense, found = re.compile("|".join(f"(?:{x})" for x in pack.tenses) or "$^"), []
+    tense, found = pack.tense(), []
     for lemma, family in _families(base_code(code), given):
         for forms in _alike(lemma, family, given):
             listed = [x for x in forms if x in places]

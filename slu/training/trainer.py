@@ -30,6 +30,7 @@ from slu.offscript.indexing import Example, Indexer
 from slu.offscript.lexicon import WordLists, bare_keys, lexicon_of
 from slu.offscript.memory import remembered
 from slu.offscript.scorer import Weights, shipped_weights
+from slu.offscript.similarity import word_space
 from slu.options import Method
 from slu.storage.stored import Stored, Trained
 from slu.text import languages
@@ -132,6 +133,7 @@ def _calibrated(material: _Material, recipe: Recipe, advance: Progress) -> Store
     indexer = Indexer(
         examples, source.shapes([x.sentence for x in examples]) if source else (), lexicon_of(words)
     )
+    space = word_space(encoder, words, source.script.carriers) if encoder and source else None
 
     def assembled(model: LearnedModel, fold: int, weights: Weights) -> Stored:
         values = learn_values(
@@ -139,7 +141,7 @@ def _calibrated(material: _Material, recipe: Recipe, advance: Progress) -> Store
         )
         precedents = indexer.index(plan.folds[owners] != fold)
         script, packed = source.script if source else None, encoder.packed if encoder else None
-        trained = Trained(model, values, precedents, weights, script, encoder=packed)
+        trained = Trained(model, values, precedents, weights, script, encoder=packed, space=space)
         return Stored(words, source.compiled if source else None, trained)
 
     models, trials = _learned(material, recipe, advance), list[calibration.Trial]()

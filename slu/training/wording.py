@@ -128,8 +128,13 @@ def script_of(
     texts = {(x.name, frame) for x in compiled.contents if x.has_text for frame in x.types}
     examples: dict[tuple[str, str, str], str] = {}
     cues: dict[str, dict[str, set[str]]] = {}
+    units, others = set[str](), set[str]()
     for sample, is_made_up in zip(samples, with_lists, strict=True):
         sentence = sentence_of(sample.text, known)
+        for key, role, last in zip(
+            sentence.keys, sentence.roles, [0, *sentence.roles], strict=False
+        ):
+            (units if (last, role) == (lexicon.NUMBER, lexicon.CONTENT) else others).add(key)
         for node in tree_of(sample.runs).walk():
             frame, before = node.step.name, None
             for item in node.items:
@@ -166,4 +171,5 @@ def script_of(
         sorted(exact_only),
         grammar.is_lenient and bool(language(grammar.language).protected),
         _asked(samples, language(grammar.language)),
+        sorted((units - others).intersection(carriers)),
     )

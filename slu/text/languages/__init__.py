@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -49,6 +50,9 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     synonyms: tuple[Group, ...] = ()  # of other parts of speech
     sound_alikes: dict[str, int] = {}  # words that a recogniser writes for a number
     plurals: tuple[str, ...] = ()  # endings
+
+    def tense(self) -> re.Pattern[str]:
+        return re.compile("|".join(f"(?:{x})" for x in self.tenses) or "$^")
 
 
 def base_code(code: str) -> str:
