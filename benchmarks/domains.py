@@ -9,6 +9,8 @@ import slu
 from benchmarks.common import HERE
 
 WRITTEN_FROM = 174  # dev sentences of PIZZA; the rest are for scoring
+# The last two are left out of the scorer's fit, and their errors are not read.
+PARAPHRASED = ("bank", "car", "diner", "squad", "casa", "huis", "robot", "voiture")
 
 Tested = tuple[slu.Grammar, list[slu.Record]]
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 import slu
 from benchmarks.common import HERE, corpus, percent, table
-from benchmarks.domains import lean, menu, pizza
+from benchmarks.domains import PARAPHRASED, lean, menu, paraphrases, pizza
 from slu.offscript import scorer, signals
 from slu.training.calibration import GUARDS, trials
 
@@ -27,6 +27,7 @@ PRIOR = {
     "searched": 4.0,
     "filler": 0.1,
     "synonym": 0.3,
+    "implied_word": 0.5,
     "missing_share": 8.0,
     "new_value": 3.0,
 }
@@ -44,6 +45,9 @@ LEAST = {
     **dict.fromkeys(("common_word", "protected_seen", "new_cue", "missing_share"), 2.0),
     **dict.fromkeys(("seen_word", "relinked", "slot_added", "slot_lacking"), 0.3),
     "new_pair": scorer.START,
+    "drift": 10.0,  # so that a word which moves a sentence by a third is not assumed
+    "novelty": 5.0,
+    "free_text_bounded": 0.5,
     "move": 0.8,
     "free_text": 1.0,  # so that a pattern without it wins
     "filler": 0.1,  # more than free text costs, which keeps its fillers
@@ -71,6 +75,11 @@ def _alone(grammar: slu.Grammar, records: list[slu.Record]) -> Set:
     return slu.train(grammar), _some(records)
 
 
+def _paraphrased(name: str) -> Set:
+    grammar, same, near_misses = paraphrases(name)
+    return slu.train(grammar), same + near_misses
+
+
 def fitted_on(data: Path) -> dict[str, Set]:
     flights, snips = (
         slu.Grammar(HERE / "flights.slu"),
@@ -82,6 +91,7 @@ def fitted_on(data: Path) -> dict[str, Set]:
         "snips.slu": _alone(snips, corpus(data, "snips")[0]),
         "lean en": _lean(data, "en"),
         "lean de": _lean(data, "de"),
+        **{name: _paraphrased(name) for name in PARAPHRASED[:-2]},
         f"lean de + {REAL}": _lean(data, "de", REAL),
         f"flights.slu + {REAL}": _from_data(data, "atis", flights),
         **{f"{x}, {REAL}": _from_data(data, x) for x in ("atis", "snips", "top-weather")},
@@ -93,12 +103,14 @@ def left_out(data: Path) -> dict[str, Set]:
         "sub": _alone(*menu(data, "sub")),
         "PIZZA": _alone(*pizza(data)),
         "lean it": _lean(data, "it"),
+        **{name: _paraphrased(name) for name in PARAPHRASED[-2:]},
         f"spanish, {REAL}": _from_data(data, "spanish"),
     }
 
 
 def _with_weights(model: slu.Model, weights: scorer.Weights) -> slu.Model:
-    return slu.Model(replace(model.stored, trained=replace(model.stored.trained, weights=weights)))
+    trained = replace(model.stored.trained, weights=weights)
+    return slu.Model(replace(model.stored, trained=trained), model.encoder)
 
 
 def fit(sets: dict[str, Set]) -> scorer.Weights:

@@ -20,6 +20,7 @@ from slu.offscript.lattice import Editor
 from slu.offscript.lexicon import Lexicon, lexicon_of
 from slu.offscript.memory import Memory
 from slu.offscript.nearest import Setting
+from slu.offscript.rereading import MAX_READINGS
 from slu.offscript.scorer import as_vector
 from slu.offscript.similarity import Similarity
 from slu.options import DEFAULT_THRESHOLD
@@ -172,6 +173,10 @@ class Model:
         if len(text) > MAX_LENGTH:
             return refusal(text, TOO_LONG, Problem("bad_input"))
         found, why = self.matcher.ranked(text, context, n_best) if self.matcher else ([], None)
+        if found and self.interpreter and self.matcher and self.matcher.has_text(found[0][1]):
+            found = self.matcher.ranked(text, context, max(n_best, MAX_READINGS))[0]
+            if len(found) > 1:
+                return self.interpreter.reread(found, context, threshold, n_best)
         if found:
             best = found[0][0]
             if len(found) > 1:

@@ -43,7 +43,7 @@ def most_useful(model: Model, logged: list[Record], done: list[Record]) -> list[
             result,
         )
         for record, result in zip(records, model.parse_many(records, min_confidence=0), strict=True)
-        if result.source not in ("exact", "corrected")
+        if result.confidence < 1
     ]
     before, ranked = Counter[tuple[str, ...]](), []
     for worth, record, result in sorted(scored, key=lambda item: -item[0]):

@@ -132,6 +132,9 @@ class Matcher:
         found, why = self.match(text, context, max(count, _ACT_READINGS))
         return sorted(found, key=lambda x: act_cost(context, x[0].frames))[:count], why
 
+    def has_text(self, tape: Rows) -> bool:
+        return bool(self._texts) and any(row[0] in self._texts for row in tape)
+
     def frames(
         self,
         text: str,
@@ -143,7 +146,7 @@ class Matcher:
     ) -> tuple[list[Frame], list[Unit], Sequence[Span]]:
         """A tape's own frames, its units, and what stays skipped. Raises UnmetError."""
         filled = context_values(tape, self.symbols, context, assumed) if self._conditional else ()
-        if self._texts and any(row[0] in self._texts for row in tape):
+        if self.has_text(tape):
             skipped = free_text.widen(tape, self.symbols, text, skipped)
 
         compute = functools.partial(_computed, labels, skipped)
@@ -188,6 +191,8 @@ def _computed(
         return alphabet.printed(labels[start:end].tolist()).strip()
     if symbol.name == "text":
         return free_text.value(symbol.value, text, start, end, skipped)
+    if symbol.name == free_text.AS_SAID:
+        return free_text.as_said(text, start, end, skipped)
     return COMPUTE[symbol.name](inside)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from slu.errors import GrammarError, Place
 from slu.frames.tape import Kind
 from slu.grammar import syntax
+from slu.grammar.types.free_text import AS_SAID
 from slu.text.normalization import has_words
 
 MAX_DEPTH = 200  # of the tree, through rules
@@ -175,7 +176,9 @@ class Validator:
             inner = inside.slot.symbol.name
             cause = f"the slot ^{inner} is directly inside ^{name}; put @type( ... ) around it"
             raise self._error(inside.slot.place, cause)
-        if kind is Kind.OVERRIDE and inside.frame:
+        if name == AS_SAID and kind is Kind.COMPUTED and (inside.slot or inside.unit):
+            raise self._error(item.place, "-> <text> belongs inside a slot, and not around one")
+        if kind in (Kind.OVERRIDE, Kind.COMPUTED) and inside.frame:
             raise self._error(item.place, "an alternative has both a frame and a value")
         if inside.unit and (kind is Kind.UNIT or (kind is Kind.SLOT and not inside.frame)):
             cause = f"the unit %{inside.unit.symbol.name} cannot be inside a slot or another unit"

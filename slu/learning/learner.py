@@ -46,8 +46,13 @@ class Learner(Protocol):
     def segments(self) -> list[list[Segment]] | None:
         """Those of each sentence that was last decoded, if this method shows any."""
 
-    def candidates(self, text: str, context: Context, marks: np.ndarray) -> Iterator[Candidate]:
-        """The best reading, and then its rivals, which are only searched when asked for."""
+    def candidates(
+        self, text: str, context: Context, marks: np.ndarray, encoded: bool = True
+    ) -> Iterator[Candidate]:
+        """The best reading, and then its rivals, which are only searched when asked for.
+
+        Unless `encoded`, the model does without its encoder.
+        """
 
     def sausage(self, text: str, context: Context, marks: np.ndarray) -> Choices | None:
         """The cost of each input label of its FST at each position, if it has an FST."""

@@ -57,7 +57,7 @@ class PathLearner:
 
     def request_for(self, texts: Sequence[str], context: Context) -> Request:
         request = self.request
-        if self.encoder and self._projector:
+        if self.encoder and self._projector and texts:
             sentences, words = self._projector.costs(self.encoder.encode(texts))
             request = request._replace(sentence_costs=sentences, word_costs=words)
         if "act" not in context:
@@ -103,9 +103,11 @@ class PathLearner:
         segments = self._segments(runs) if self.model.shows_segments else None
         return Candidate(rows, own, float(paths.costs[0]), segments), [x[0] for x in runs]
 
-    def candidates(self, text: str, context: Context, marks: np.ndarray) -> Iterator[Candidate]:
+    def candidates(
+        self, text: str, context: Context, marks: np.ndarray, encoded: bool = True
+    ) -> Iterator[Candidate]:
         """A rival is the best path with another intent, or without one unit of the best."""
-        request = self.request_for([text], context)._replace(marks=marks)
+        request = self.request_for([text] * encoded, context)._replace(marks=marks)
         if not (found := self._best(text, request)):
             return
         best, written = found

@@ -134,7 +134,8 @@ def _charge(
     is_last = following == len(notes)
     if role == lexicon.FUNCTION:
         return signals.FUNCTION, 1.0
-    if role == lexicon.PERSON and (is_last or notes[following, STATUS] != VALUE):
+    is_asking = at > 0 and notes[at - 1, ROLE] == lexicon.LIGHT  # "get me", and not "pay me"
+    if role == lexicon.PERSON and (is_last or is_asking or notes[following, STATUS] != VALUE):
         return signals.FUNCTION, 1.0
     is_value = flags & lexicon.MENTIONED and role != lexicon.LINK
     if (is_value or role == lexicon.NUMBER) and seen:

@@ -121,6 +121,7 @@ class LearnedReader:
             dict[int, Mention](),
         )
         compute: Compute = self.value
+        texts: dict[int, str] = {}
         if lattice:
             kinds = np.full(len(rows), precedents.NEW, np.int64)
             for at, name, frame in leaves(rows, symbols):
@@ -128,6 +129,7 @@ class LearnedReader:
                 is_open = name in self.precedents.open_slots
                 kinds[at], mention = grammar_value(lattice, words, (name, frame), is_open)
                 mentions |= {at: mention} if mention else {}
+                texts |= dict.fromkeys(words if kinds[at] == precedents.TEXT else (), name)
             hints, compute = Hints(_flags(lattice), kinds), self._computing(lattice, rows, mentions)
         tape = np.array(rows, np.int32).reshape(-1, 4)
         tapes = Tapes(encode_all([text]), tape, np.array([len(rows)]), candidate.signals[None])
@@ -166,7 +168,7 @@ class LearnedReader:
             if symbols[rows[at][0]].kind is Kind.SLOT
             for word in range(x.first, x.after)
         }
-        return reading, Guide(types, slots)
+        return reading, Guide(types, slots | texts)
 
     def _computing(
         self, lattice: InputLattice, rows: Sequence[Row], mentions: dict[int, Mention]

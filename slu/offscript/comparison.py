@@ -18,8 +18,8 @@ from slu.offscript.pair import Pair, pair_of
 from slu.offscript.reading import Charge, Reading
 from slu.offscript.roles import role_charges
 from slu.offscript.thesaurus import Part
-from slu.offscript.weighing import drift_of, novelties
-from slu.offscript.witness import Witness, said_frames, said_span
+from slu.offscript.weighing import UNSPOKEN, drift_of, novelties
+from slu.offscript.witness import Guide, Witness, said_frames, said_span
 from slu.text.normalization import encode
 
 _SLIGHT_ASSUMED = (
@@ -71,7 +71,8 @@ def _split_numbers(pair: Pair) -> Iterator[Charge]:
     sentence, links = pair.lattice.sentence, pair.witness.links
     place = {word: at for at, x in enumerate(links) for word in range(x.first, x.after)}
     owner = {at: value for value in pair.values for at in value.links}
-    words = [at for at, is_filler in enumerate(sentence.fillers) if at in place or not is_filler]
+    kept = (at for at, is_filler in enumerate(sentence.fillers) if at in place or not is_filler)
+    words = [at for at in kept if not pair.is_particle(at)]
     for left, right in itertools.pairwise(words):
         if sentence.roles[left] == sentence.roles[right] == lexicon.NUMBER:
             first, second = place.get(left, -9), place.get(right, -9)
@@ -81,10 +82,11 @@ def _split_numbers(pair: Pair) -> Iterator[Charge]:
                 yield Charge(signals.VALUE_UNSAID, 1.0, sentence.span(left, right + 1), value.name)
 
 
-def _free_text(pair: Pair, is_far: bool) -> Iterator[Charge]:
+def _free_text(pair: Pair, is_far: bool, guide: Guide | None) -> Iterator[Charge]:
     """Free text would swallow any mistake, so the rest must be as the grammar has it.
 
-    Only fillers and articles may differ, and right beside the text only fillers.
+    Only fillers and articles may differ, and right beside the text only fillers. Otherwise the
+    learned model must have found the same borders.
     """
     sentence, witness, links = pair.lattice.sentence, pair.witness, pair.witness.links
     is_edited = any(x.edit or x.assumed for x in links)
@@ -100,7 +102,11 @@ def _free_text(pair: Pair, is_far: bool) -> Iterator[Charge]:
         slot = next((x.name for x in pair.values if inside[0] in x.links), None)
         yield Charge(signals.FREE_TEXT, 1.0, span, slot)
         if is_far or any(x.edit for x in around) or not all(map(pair.is_next, around, around[1:])):
-            yield Charge(signals.BLURRED, 1.0, span, slot)
+            found = (
+                at for at in range(first - 1, after + 1) if guide and guide.slots.get(at) == slot
+            )
+            is_bounded = first < after and list(found) == list(range(first, after))
+            yield Charge(signals.BOUNDED if is_bounded else signals.BLURRED, 1.0, span, slot)
         for at in range(first, after):
             if is_edited and sentence.roles[at] == lexicon.NEGATION:
                 yield Charge(signals.NEGATED_VALUE, 1.0, sentence.span(at, at + 1), slot)
@@ -139,13 +145,14 @@ def _assumed(pair: Pair, is_bare: bool) -> Iterator[Charge]:
     witness, sentence = pair.witness, pair.lattice.sentence
     in_values = {at for value in pair.values for at in value.links}
     ends = {end for symbol, _, end, _ in witness.tape if symbol.kind is Kind.FIXED}
+    has_fixed = any(symbol.kind in UNSPOKEN for symbol, *_ in witness.tape)
     is_request = (sentence.notes[:, lexicon.FLAGS] & lexicon.REQUEST).any()
     for at, link in enumerate(witness.links):
         if link.assumed and at not in in_values:
             word, signal, role = link.assumed
             span = sentence.span(link.first, link.first)
             is_weighed = signal == signals.WORD_ASSUMED and role == lexicon.CONTENT
-            if is_weighed and not (is_bare or link.end in ends) and (drift := drift_of(pair, word)):
+            if is_weighed and not (is_bare or has_fixed) and (drift := drift_of(pair, word)):
                 yield Charge(signals.DRIFT, drift, span, None, word)
                 continue
             is_last = link is witness.links[-1] and signal != signals.UNIT_ASSUMED
@@ -186,10 +193,14 @@ def _account(pair: Pair, opener: int, lack: float, doubt: float) -> tuple[Accoun
     ):
         for x in lattice.mentions:
             is_dropped = EXTRA in status[x.first : x.after] and not x.edits
-            if is_dropped and not pair.types.isdisjoint(x.content.types):
+            if (
+                is_dropped
+                and not pair.is_particle(x.first)
+                and not pair.types.isdisjoint(x.content.types)
+            ):
                 notes[x.first : x.after, lexicon.FLAGS] |= lexicon.MENTIONED
-    notes[:, lexicon.STATUS] = excused = with_excuses(pair)
-    implied = {} if doubt else novelties(pair, excused)
+    notes[:, lexicon.STATUS] = pair.excused
+    implied = {} if doubt else novelties(pair)
     notes[list(implied), lexicon.FLAGS] |= lexicon.IMPLIED
     account = Account(sentence.tokens, notes, np.empty(len(notes)), np.zeros(signals.COUNT))
     whole = Witnessed(
@@ -258,8 +269,8 @@ def _result(pair: Pair, unsaid: Sequence[Charge]) -> Result:
     )
 
 
-def compare(lattice: InputLattice, witness: Witness) -> Reading:
-    pair, sentence, links = pair_of(lattice, witness), lattice.sentence, witness.links
+def compare(lattice: InputLattice, witness: Witness, guide: Guide | None = None) -> Reading:
+    pair, sentence, links = with_excuses(pair_of(lattice, witness)), lattice.sentence, witness.links
     values, status = pair.values, pair.status
     said = [x for x in links if not x.assumed]
     moves = sum(x.first > y.first for x, y in itertools.pairwise(said))
@@ -283,7 +294,7 @@ def compare(lattice: InputLattice, witness: Witness) -> Reading:
     charges = [
         *unsaid,
         *assumed,
-        *_free_text(pair, is_far),
+        *_free_text(pair, is_far, guide),
         *role_charges(lattice, witness, values, status),
         *(Charge(int(x.edit.kind), 1.0, sentence.span(x.first, x.after)) for x in links if x.edit),
         *novel,

@@ -21,6 +21,7 @@ from slu.text.words import distinct_words, folded, spaced_keys
 
 _MAX_CACHED = 50_000
 _MAX_SPELLINGS = 4  # of one word
+_PARTICLE = range(2, 7)  # letters, of one that an infinitive begins with
 _SMALL = (lexicon.FUNCTION, lexicon.PERSON, lexicon.LINK)
 
 
@@ -65,6 +66,8 @@ class Vocabulary:
         self._fixed = {*map(folded, (*negations, *lists.protected)), *lists.numbers}
         self._guarded = set(spaced_keys(lists.protected))
         self.particles = set(spaced_keys(lists.pack.protected.get("direction", ())))
+        verbs = [x for y in lists.lexemes if y.part is Part.ACTION for x in y.plain]
+        self._prefixes = {x[:cut] for x in verbs * lists.pack.verb_last for cut in _PARTICLE}
         self.prepositions = set(spaced_keys(lists.pack.prepositions))
         self.light = set(spaced_keys(lists.pack.light_verbs))
         self._persons = spaced_keys(lists.pack.persons)
@@ -110,12 +113,6 @@ class Vocabulary:
     def part(self, key: str) -> Part:
         return self.thesaurus.part(self._without_person(key))
 
-    def is_weighable(self, key: str) -> bool:
-        """Whether the encoder may speak for a word: it is no action, and no form that reports."""
-        return self.part(key) is not Part.ACTION and not any(
-            x.reports and x.part is not Part.UNLISTED for x in self.thesaurus.of(key)
-        )
-
     def is_new(self, key: str, word: str) -> bool:
         """Whether a word is no form of a known one, even with a prefix, and does not report."""
         stems = (key[cut:] for cut in range(2, min(lexicon.PREFIX, len(key) - 3) + 1))
@@ -143,22 +140,22 @@ class Vocabulary:
             or lexicon.LIGHT in roles[at - 1 : at]
         )
 
+    def _joined(self, verb: str, particle: str) -> set[str]:
+        """What a verb and a particle may be read as, if they are one word to the pack."""
+        forms = {verb, *(x for y in self.thesaurus.of(verb) if not y.reports for x in y.plain)}
+        joined = [x for form in forms for x in (f"{form} {particle}", particle + form)]
+        if verb in self.light and any(x.startswith(particle + verb) for x in self.light):
+            return self.light & self.known
+        return {x for form in joined if self.part(form) is Part.ACTION for x in self._related(form)}
+
     def split_verbs(self, sentence: Sentence) -> Iterator[tuple[int, int, set[str]]]:
-        """Each verb and particle that are one word to the pack, with what that may be read as."""
-        keys, thesaurus = sentence.keys, self.thesaurus
+        """Each verb and its particle, with what the two may be read as."""
+        keys = sentence.keys
         for at, particle in enumerate(keys):
-            if particle in self.particles and self._is_free(sentence, at, at + 1):
-                for verb, key in enumerate(keys[:at]):
-                    forms = {key, *(x for y in thesaurus.of(key) if not y.reports for x in y.plain)}
-                    joined = [x for y in forms for x in (f"{y} {particle}", particle + y)]
-                    readings = {x for form in joined for x in self._related(form)}
-                    readings |= (
-                        self.light.intersection(self.known)
-                        if self.light.intersection(joined)
-                        else set()
-                    )
-                    if readings:
-                        yield verb, at, readings
+            is_particle = particle in self.particles or particle in self._prefixes
+            for verb in range(at if is_particle and self._is_free(sentence, at, at + 1) else 0):
+                if readings := self._joined(keys[verb], particle):
+                    yield verb, at, readings
 
     def _relatives(self, sentence: Sentence, at: int) -> Iterator[Edit]:
         keys, roles = sentence.keys, sentence.roles

@@ -82,11 +82,10 @@ def _is_harmless(pair: Pair, own: Excused) -> bool:
             )
 
 
-def with_excuses(pair: Pair) -> list[int]:
-    """The status of each word, which is OPTIONAL for those that are excused."""
+def with_excuses(pair: Pair) -> Pair:
     status = list(pair.status)
     for own in pair.lattice.excused:
         if min(status[own.first : own.after]) < OPTIONAL and _is_harmless(pair, own):
             for at in range(own.first, own.after):
                 status[at] = max(status[at], OPTIONAL)
-    return status
+    return pair._replace(excused=status)

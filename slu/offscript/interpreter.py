@@ -9,7 +9,7 @@ import numpy as np
 from slu.frames.frame import Context, Entry, Problem, Result, refusal
 from slu.frames.records import frame_types
 from slu.frames.tape import build_frames
-from slu.grammar.matcher import Matcher
+from slu.grammar.matcher import Match, Matcher
 from slu.learning import signals as learned
 from slu.learning.learner import BATCH, NO_MARKS
 from slu.offscript import nearest, scorer, signals
@@ -18,14 +18,16 @@ from slu.offscript.comparison import compare
 from slu.offscript.lattice import Editor, InputLattice
 from slu.offscript.memory import Memory
 from slu.offscript.mentions import marks_of
-from slu.offscript.problems import refused
+from slu.offscript.problems import UNCLEAR, refused
 from slu.offscript.ranking import rank, with_others
 from slu.offscript.reading import Reading
+from slu.offscript.rereading import reranked
 from slu.offscript.witness import Guide, witnesses
 from slu.options import DEFAULT_THRESHOLD
 from slu.text.normalization import NO_WORDS, has_words
 
 _NO_READING = "no sentence that the model knows is near this one"
+_HOLDING = [signals.FREE_TEXT, signals.IMPLIED]  # which alone could account for a strange word
 
 
 class Interpreter:
@@ -82,6 +84,26 @@ class Interpreter:
             result.alternatives = standing[: n_best - bool(result.frames)] or None
         return result
 
+    def reread(
+        self, found: Sequence[Match], context: Context, threshold: float, n_best: int
+    ) -> Result:
+        """The best of several exact readings with free text; see `rereading.py`."""
+        text, learner = found[0][0].text, self.reader.learner
+        if result := self.memory.recall(text, context, self.lists):
+            return result
+        assert self.editor
+        marks = self.marks(self.lattice(text))
+        best = next(learner.candidates(text, context, marks, encoded=False), None)
+        preferred, has_precedents = best and (best, learner.symbols), self.reader.precedents.texts
+        results = reranked(found, self.editor.matcher.symbols, preferred, bool(has_precedents))
+        if results[0].confidence >= threshold:
+            result = results.pop(0)
+        else:
+            result = refusal(text, UNCLEAR, Problem("ambiguous"))
+            result.confidence = results[0].confidence
+        result.alternatives = results[: n_best - bool(result.frames)] * (n_best > 1) or None
+        return result
+
     def blamed(
         self, lattice: InputLattice | None, readings: Sequence[Reading], first: Reading | None
     ) -> Reading | None:
@@ -122,18 +144,16 @@ class Interpreter:
         """
         has_precedents, found = bool(self.reader.precedents.texts), []
         is_strict = not (has_precedents or is_thorough or count > 1)
-        is_hopeless = (
-            is_strict
-            and lattice
-            and not lattice.editor.script.is_lenient
-            and lattice.unknown_word()
-        )
+        is_strict = is_strict and not (self.editor and self.editor.script.is_lenient)
+        is_hopeless = bool(is_strict and lattice and lattice.unknown_word())
         for reading in self._witnessed(lattice, context, None):
             found.append(reading)
-            if is_hopeless and not reading.signals[signals.FREE_TEXT]:  # which alone could hold it
+            is_hopeless = is_hopeless and not reading.signals[_HOLDING].any()
+            if is_hopeless:
                 break
         ranked = rank(found, None, context, self.weights)
         is_sure = bool(ranked) and ranked[0].result.confidence >= DEFAULT_THRESHOLD
+        is_sure = is_sure and not ranked[0].signals[signals.DRIFT]  # another word may fit as well
         is_settled = is_sure and (not has_precedents or _has_only_fillers(ranked[0]))
         if count > 1 or not (is_settled or is_hopeless):
             preferred, others, rivals = self._learned(text, lattice, context)
@@ -176,9 +196,8 @@ class Interpreter:
         self, lattice: InputLattice | None, context: Context, guide: Guide | None
     ) -> Iterator[Reading]:
         if lattice:
-            yield from (
-                self._allowed(compare(lattice, x)) for x in witnesses(lattice, context, guide)
-            )
+            found = witnesses(lattice, context, guide)
+            yield from (self._allowed(compare(lattice, x, guide)) for x in found)
 
     def _allowed(self, reading: Reading) -> Reading:
         """A frame that is marked `!` is never given, at any threshold."""

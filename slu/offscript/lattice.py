@@ -139,20 +139,25 @@ class InputLattice:
         self.editor, self.matcher = editor, editor.matcher
         self.sentence = sentence = sentence_of(text, editor.lexicon, editor.vocabulary.accented)
         self._edits = editor.vocabulary.edits(sentence)
-        self.edits: list[Edit] = [x for x in self._edits if x.kind is not EditKind.SOUND_ALIKE]
         self.keys = sentence.keys
         self.excused = list(editor.excuses.find(sentence, editor.vocabulary))
         for at, key in enumerate(self.keys):
             if key in editor.vocabulary.listed:
                 sentence.notes[at, lexicon.FLAGS] |= lexicon.KNOWN
-        if editor.similarity and (similar := list(self._similar(editor.similarity))):
-            self.edits = sorted(self.edits + similar, key=lambda edit: edit.first)
         self._dropped = sentence.notes.copy()  # with each word's charge, once there are options
 
-    def _similar(self, similarity: Similarity) -> Iterator[Edit]:
+    @functools.cached_property
+    def edits(self) -> list[Edit]:
+        """Those that a witness may have. Only this runs the encoder."""
+        found = [x for x in self._edits if x.kind is not EditKind.SOUND_ALIKE]
+        if self.editor.similarity:
+            found += self._similar(self.editor.similarity, found)
+        return sorted(found, key=lambda edit: edit.first)
+
+    def _similar(self, similarity: Similarity, edits: Sequence[Edit]) -> Iterator[Edit]:
         """Each word that nothing knows may be read as the carrier that it is like."""
         sentence, vocabulary = self.sentence, self.editor.vocabulary
-        edited = {at for edit in self.edits for at in range(edit.first, edit.after)}
+        edited = {at for edit in edits for at in range(edit.first, edit.after)}
         unknown = [
             at
             for at, key in enumerate(self.keys)

@@ -8,7 +8,7 @@ from slu.frames.records import frame_types
 from slu.frames.tape import Kind
 from slu.learning.units import fixed_of
 from slu.offscript import lexicon
-from slu.offscript.accounting import CARRIER, EXTRA, VALUE
+from slu.offscript.accounting import CARRIER, EXTRA, OPTIONAL, VALUE
 from slu.offscript.features import intent_key
 from slu.offscript.lattice import InputLattice
 from slu.offscript.roles import Value, values_of
@@ -22,6 +22,7 @@ class Pair(NamedTuple):
     status: list[int]  # of each word
     types: set[str]
     intents: np.ndarray  # of its frames, without the slots that the context filled
+    excused: list[int]  # the status of each word, with OPTIONAL where `harmless.py` says so
 
     def is_next(self, left: Link, right: Link) -> bool:
         """Whether both were said, one after the other but for fillers."""
@@ -31,6 +32,11 @@ class Pair(NamedTuple):
     def is_number(self, value: Value) -> bool:
         links, roles = (self.witness.links[at] for at in value.links), self.lattice.sentence.roles
         return any(lexicon.NUMBER in roles[x.first : x.after] for x in links)
+
+    def is_particle(self, at: int) -> bool:
+        """Whether a word is excused as one, though it could be a number: German "ein"."""
+        particles = self.lattice.editor.vocabulary.particles
+        return self.excused[at] == OPTIONAL and self.lattice.keys[at] in particles
 
     def role(self, link: Link) -> int:
         return link.assumed.role if link.assumed else self.lattice.sentence.roles[link.first]
@@ -68,4 +74,4 @@ def pair_of(lattice: InputLattice, witness: Witness) -> Pair:
     for at, (first, after, *_) in enumerate(witness.links):
         status[first:after] = [VALUE if at in in_values else CARRIER] * (after - first)
     types = {"", *frame_types(witness.result.frames)}
-    return Pair(lattice, witness, values, status, types, _intents(witness))
+    return Pair(lattice, witness, values, status, types, _intents(witness), status)

@@ -17,6 +17,7 @@ _CHANGES: _Message = "protected_word", '"{said}" may change the meaning'
 _UNKNOWN: _Message = "unknown_word", '"{said}" is unknown here, and may change the meaning'
 _FOREIGN: _Message = "extra_word", '"{said}" does not belong with the other words'
 _ROLE: _Message = "word_order", 'the words around "{said}" may give it another role'
+UNCLEAR = "it is not clear where the free text begins and ends"
 _MESSAGES: dict[int, _Message] = {
     **dict.fromkeys((signals.NEGATION, signals.NEGATION_SEEN, signals.NEGATED_VALUE), _CHANGES),
     **dict.fromkeys((signals.PROTECTED, signals.PROTECTED_SEEN, signals.NUMBER), _CHANGES),
@@ -30,7 +31,7 @@ _MESSAGES: dict[int, _Message] = {
     signals.NOVELTY: _UNKNOWN,
     signals.MISSING_SHARE: ("missing_word", "telling words of the nearest sentence are missing"),
     **dict.fromkeys((signals.CROSSED, signals.RELINKED, signals.NEW_CUE), _ROLE),
-    signals.BLURRED: ("ambiguous", "it is not clear where the free text begins and ends"),
+    **dict.fromkeys((signals.BLURRED, signals.BOUNDED), ("ambiguous", UNCLEAR)),
     signals.QUESTION: ("question", "this is a question, and the nearest sentence is not"),
     signals.NEW_VALUE: ("bad_value", '"{said}" does not fit the slot {slot}'),
     signals.CLOSED_SLOT: ("bad_value", '"{said}" does not fit the slot {slot}'),

@@ -178,7 +178,8 @@ class _Roles(NamedTuple):
             return False
         is_verb = self.lattice.sentence.roles[verb.first] in (lexicon.CONTENT, lexicon.LIGHT)
         is_value = any(x.value.links[0] == 0 for x in self.placed)
-        return is_verb and not own.keeps(0) and not is_value
+        is_linked = own.keeps(0) or bool(own.said[0] and own.said[0].role == lexicon.LINK)
+        return is_verb and not is_linked and not is_value
 
     def is_restart(self, own: _Placed) -> bool:
         """Whether a slot comes again after a hesitation, with no link, as in a correction."""

@@ -14,4 +14,4 @@ class Script(Struct, frozen=True):
     exact_only: list[str]  # frame types
     is_lenient: bool  # the grammar says `ignore unknown`
     asked: list[int] = []  # the intents that it puts as questions, by `intent_key`
-    units: list[str] = []  # the carriers that only ever follow a number
+    units: list[str] = []  # the carriers that follow a number

@@ -74,6 +74,7 @@ WHOLE = (
     "question",  # it is asked, and the witness is not
     "free_text",
     "free_text_blurred",  # there is an edit at its border
+    "free_text_bounded",  # the same, where the learned model finds that border too
     "negated_value",  # free text or a new value holds a negation
     "missing_share",  # of the telling words of the nearest real sentence
     "slot_added",  # to those of that sentence
@@ -89,7 +90,7 @@ WHOLE = (
 )
 (
     WORD_ASSUMED, DRIFT, NOVELTY, BRIEF, REPLACED, RELINKED, CROSSED, QUESTION, FREE_TEXT, BLURRED,
-    NEGATED_VALUE, MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE,
+    BOUNDED, NEGATED_VALUE, MISSING_SHARE, SLOT_ADDED, SLOT_LACKING, NEW_CUE, NEW_PAIR, NEW_VALUE,
     CLOSED_SLOT, RIVAL, VALUE_UNSAID, NO_WITNESS, NOTHING_KNOWN,
 ) = range(PREFIXED + 1, PREFIXED + 1 + len(WHOLE))  # fmt: skip
 

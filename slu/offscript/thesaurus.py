@@ -25,7 +25,7 @@ class Lexeme(Struct, frozen=True, array_like=True):
     inflected: list[str]
     part: Part
     senses: list[int]  # the groups of the pack that hold it
-    main: list[int]  # those in which it stands earliest
+    main: list[int]  # those in which it stands earliest, for each part of speech
     opposites: list[int]
     reports: bool
 

@@ -95,7 +95,7 @@ class FromGrammar:
         noise = Noise(words.pack, [*grammar.fillers, *grammar.skip], seed)
         self.sentences: list[Labelled] = []
         for sentence, sample, own in made:
-            noisy = noise(sentence, own)
+            noisy = noise(sentence, own, [(a, b) for x, a, b, _ in sample.tape if is_free_text(x)])
             self.sentences.append(_marked(noisy, self._lattice(noisy.text, sample.record)))
             advance(0.5 / len(made))
 

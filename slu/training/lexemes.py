@@ -21,7 +21,8 @@ def _senses(pack: Language) -> list[_Sense]:
         found.append(_Sense(own, Part.ACTION, len(found) + 1 if opposite else None))
         found += [_Sense(words, Part.ACTION, len(found) - 1) for words in opposite]
     found += [_Sense(words, Part.THING) for words in pack.things]
-    return found + [_Sense(words, Part.QUALITY) for words in pack.synonyms]
+    others = (*pack.synonyms, pack.protected.get("sequence", ()))
+    return found + [_Sense(words, Part.QUALITY) for words in others if words]
 
 
 def _dictionary(code: str) -> Mapping[str, str]:
@@ -98,12 +99,14 @@ def _lexeme(
     keys, count = dict(zip(forms, spaced_keys(forms), strict=True)), len(senses)
     first, numbers = {keys[x] for x in forms if x in plain}, sorted({x for _, x in places})
     opposites = ((x, senses[x % count].opposite) for x in numbers)
+    parts = {senses[x % count].part for x in numbers}
+    by_part = [[pair for pair in places if senses[pair[1] % count].part is x] for x in parts]
     return Lexeme(
         sorted(first - {""}),
         sorted(set(keys.values()) - first - {""}),
-        max((senses[x % count].part for x in numbers), default=Part.UNLISTED),
+        max(parts, default=Part.UNLISTED),
         numbers,
-        sorted({x for place, x in places if place == min(places)[0]}),
+        sorted({x for own in by_part for place, x in own if place == min(own)[0]}),
         [x - x % count + other for x, other in opposites if other is not None],
         reports,
     )

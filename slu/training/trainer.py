@@ -217,7 +217,7 @@ def _with_memory(model: Model, real: Sequence[Real]) -> Model:
     keys = bare_keys(model.lexicon, [record.text for record in records])
     missed, off_script, overruled = set[int](), [], []
     for key, (record, example), result, other in zip(keys, real, plain, padded, strict=True):
-        if result.source == "exact":
+        if result.source == "exact" and result.confidence == 1:
             overruled += [] if _is_right(result, record) else [record.text]
         else:
             off_script.append((key, record, example.conditions if example else ()))

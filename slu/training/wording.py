@@ -1,7 +1,8 @@
 """The word lists and the script that a model stores, from a grammar's tree and its samples."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,11 +19,12 @@ from slu.offscript import lexicon
 from slu.offscript.features import intent_key
 from slu.offscript.lexicon import Lexicon, WordLists
 from slu.offscript.script import Script
-from slu.offscript.sentence import sentence_of
+from slu.offscript.sentence import Sentence, sentence_of
 from slu.text.languages import Language, language
 from slu.text.words import distinct_words, folded, spaced_keys, words_of
 from slu.training.lexemes import lexemes_of
 
+_NEARLY_ALWAYS = 0.8
 _MAX_PHRASES = 300  # of one optional part; its own optional parts still count
 
 
@@ -110,6 +112,16 @@ def _asked(samples: Sequence[Labelled], pack: Language) -> list[int]:
     )
 
 
+def _units(sentences: Sequence[Sentence], carriers: Iterable[str]) -> list[str]:
+    """Those that nearly always follow a number; "one" may be taken for an article."""
+    uses, after_numbers = Counter[str](), Counter[str]()
+    for _, _, _, _, keys, roles, _ in sentences:
+        uses.update(keys)
+        pairs = zip(keys[1:], itertools.pairwise(roles), strict=True)
+        after_numbers.update(x for x, own in pairs if own == (lexicon.NUMBER, lexicon.CONTENT))
+    return sorted(x for x in carriers if after_numbers[x] > _NEARLY_ALWAYS * uses[x])
+
+
 def script_of(
     grammar: syntax.SyntaxTree,
     compiled: CompiledGrammar,
@@ -117,7 +129,7 @@ def script_of(
     with_lists: Sequence[bool],
     known: Lexicon,
     conditional: Iterable[str],
-    carriers: Iterable[str],
+    carriers: Collection[str],
 ) -> Script:
     """`with_lists` says which samples have made-up words for the entries of run-time lists."""
     optional: dict[str, set[str]] = {}
@@ -128,13 +140,8 @@ def script_of(
     texts = {(x.name, frame) for x in compiled.contents if x.has_text for frame in x.types}
     examples: dict[tuple[str, str, str], str] = {}
     cues: dict[str, dict[str, set[str]]] = {}
-    units, others = set[str](), set[str]()
-    for sample, is_made_up in zip(samples, with_lists, strict=True):
-        sentence = sentence_of(sample.text, known)
-        for key, role, last in zip(
-            sentence.keys, sentence.roles, [0, *sentence.roles], strict=False
-        ):
-            (units if (last, role) == (lexicon.NUMBER, lexicon.CONTENT) else others).add(key)
+    sentences = [sentence_of(sample.text, known) for sample in samples]
+    for sample, sentence, is_made_up in zip(samples, sentences, with_lists, strict=True):
         for node in tree_of(sample.runs).walk():
             frame, before = node.step.name, None
             for item in node.items:
@@ -171,5 +178,5 @@ def script_of(
         sorted(exact_only),
         grammar.is_lenient and bool(language(grammar.language).protected),
         _asked(samples, language(grammar.language)),
-        sorted((units - others).intersection(carriers)),
+        _units(sentences, carriers),
     )

@@ -16,6 +16,7 @@ from slu.grammar import syntax
 from slu.grammar.frame_rules import FrameRule, FrameRules, Sharing
 from slu.grammar.notations.list_files import read_list, scalar
 from slu.grammar.notations.parsing import Source, transform
+from slu.grammar.types.free_text import AS_SAID
 from slu.grammar.types.numbers import Range, number
 from slu.grammar.types.values import TYPE_SLOTS
 from slu.text import languages
@@ -209,6 +210,10 @@ class _Builder:
             raise self._error(weight, "a weight must be above 0, and at most a billion")
         if value:
             symbol = Symbol(Kind.OVERRIDE, value=_value(value))
+            if value.type == "BUILT_IN":
+                if value[1:-1].strip() != "text":
+                    raise self._error(value, "only <text> can follow ->, for the words as said")
+                symbol = Symbol(Kind.COMPUTED, AS_SAID)
             node = syntax.Bracket(symbol, item.node, self._place(value))
             item = Written(node, item.start, value.end_pos or 0)
         return float(weight[1:-1]) if weight else None, item

@@ -15,6 +15,8 @@ from collections.abc import Sequence
 from slu.frames.frame import Span
 from slu.frames.tape import Kind, Symbol
 
+AS_SAID = "said"  # the name of a computed value that is its pattern's words, and no free text
+
 _PAIRS = {"(": ")", "[": "]", "{": "}", "“": "”", "«": "»", "「": "」", "《": "》", '"': '"'}
 _MARKS = "[。,，?¿？؟!¡！;；:：…—–―]+"
 _AROUND_WORDS = re.compile(rf"(?<!\w){_MARKS}|{_MARKS}(?!\w)|(?<!\w\.\w)\.+(?!\w)")
@@ -63,7 +65,7 @@ def _with_neighbours(text: str, start: int, end: int, skipped: list[Span], inner
     return wide_start, wide_end
 
 
-def _balanced(text: str, start: int, end: int) -> Span:
+def _balanced(text: str, start: int, end: int) -> tuple[int, int]:
     """Take in a bracket or quote whose partner is inside, and the last period of "a.m."."""
     inside = text[start:end]
     if inside.replace(" ", "").isalnum():
@@ -82,12 +84,20 @@ def _balanced(text: str, start: int, end: int) -> Span:
     return start, end
 
 
-def value(style: str, text: str, start: int, end: int, skipped: Sequence[Span]) -> str:
-    if style == "typed":
-        return text[start:end]
+def _without(text: str, start: int, end: int, skipped: Sequence[Span]) -> str:
     kept = []
     for low, high in skipped:
         if start <= low < end:
             kept.append(text[start:low])
             start = high
-    return " ".join(_AROUND_WORDS.sub("", "".join(kept) + text[start:end]).split())
+    return "".join(kept) + text[start:end]
+
+
+def as_said(text: str, start: int, end: int, skipped: Sequence[Span]) -> str:
+    return " ".join(_without(text, *_balanced(text, start, end), skipped).split())
+
+
+def value(style: str, text: str, start: int, end: int, skipped: Sequence[Span]) -> str:
+    if style == "typed":
+        return text[start:end]
+    return " ".join(_AROUND_WORDS.sub("", _without(text, start, end, skipped)).split())

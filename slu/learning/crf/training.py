@@ -36,6 +36,7 @@ from slu.text import tokenizer
 from slu.text.normalization import Batch, encode_all
 
 HYPERPARAMETERS = Hyperparameters()
+WITH_ENCODER = Hyperparameters(rate=0.02, dropout=0.5)  # so that the words leave its vectors more
 EPOCHS = ((2500, 4500, 8000, 12_000), (20, 18, 8, 4))  # by the number of sentences
 GENERATED_EPOCHS = 6  # at most; a grammar's samples are soon learned
 SMALLEST = 0.02  # weight that is stored; a larger bound gives a smaller and faster model
@@ -153,7 +154,7 @@ class Trainer:
         structure, order = self.topology.structure, self.plan.order
         early = self.epochs // 2 if self.plan.held_out else 0
         total = early * len(self.plan.held_out) + self.epochs - early
-        weights = self._untrained()
+        weights, settings = self._untrained(), WITH_ENCODER if self.vectors else HYPERPARAMETERS
         for run, fold in enumerate([*self.plan.held_out, FOLDS]):
             if run and fold != FOLDS:
                 weights = self._untrained()
@@ -164,9 +165,7 @@ class Trainer:
                     weights.sentence.drift[:] = weights.words.drift[:] = 0
                 shuffled = self.random.permutation(order[self.plan.folds[order] != fold])
                 for part in np.array_split(shuffled, 1 + len(shuffled) // _CHUNK):
-                    train_epoch(
-                        structure, self.examples, weights, part, HYPERPARAMETERS, self.workspace
-                    )
+                    train_epoch(structure, self.examples, weights, part, settings, self.workspace)
                     advance(len(part) / len(shuffled) / total)
             yield self._compiled(weights, fold)
 

@@ -147,7 +147,9 @@ class VotingLearner:
     def segments(self) -> None:
         """Votes have no spans."""
 
-    def candidates(self, text: str, context: Context, marks: np.ndarray) -> Iterator[Candidate]:
+    def candidates(
+        self, text: str, context: Context, marks: np.ndarray, encoded: bool = True
+    ) -> Iterator[Candidate]:
         """Voting gives one reading."""
         if len(text) <= MAX_LENGTH and has_words(text):
             yield self._vote(text, context)
