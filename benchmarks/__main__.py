@@ -7,8 +7,9 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-NAMES = ("accuracy", "two_level", "exact", "off_script", "corrections", "scorer", "interfaces",
-         "scaling", "server", "speech", "evolution", "table1", "tagger")  # fmt: skip
+NAMES = ("accuracy", "encoder", "two_level", "exact", "off_script", "corrections", "scorer",
+         "interfaces", "scaling", "server", "speech", "evolution", "table1", "tagger")  # fmt: skip
+WITH_ENCODER = ("encoder", "off_script", "corrections", "scorer")
 NEED_NO_DATA = ("scaling", "server", "speech")
 
 
@@ -20,10 +21,19 @@ def main() -> None:
     if unknown := set(arguments.names) - set(NAMES):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
-    packages = ("numba", "numpy", "pynini", "hassil", "scikit-learn", "python-crfsuite")
+    packages = (
+        "numba",
+        "numpy",
+        "pynini",
+        "onnxruntime",
+        "hassil",
+        "scikit-learn",
+        "python-crfsuite",
+    )
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in packages)
     print(f"Python {platform.python_version()} on {platform.machine()}; {versions}")
     for name in arguments.names or NAMES:
+        os.environ["SLU_ENCODER"] = "" if name in WITH_ENCODER else "none"
         if name in NEED_NO_DATA or arguments.data.is_dir():
             importlib.import_module(f"benchmarks.{name}").run(arguments.data)
         else:

@@ -15,6 +15,9 @@ from slu.storage import model_file
 from slu.text.normalization import encode_all
 
 CORPORA = ("atis", "snips", "spanish", "top-reminder", "top-weather", "top-navigation")
+SCOPE_HEADER = (
+    "in scope right", "out of scope refused at 91% right", "calibration error", "training",
+)  # fmt: skip
 ONE_TAGGER = ("atis", "spanish")
 
 
@@ -24,7 +27,7 @@ def search_errors(learner: PathLearner, texts: list[str]) -> int:
     for text in texts:
         costs = []
         for widen in (1.0, np.inf):
-            decoder.run(encode_all([text]), learner.request._replace(widen=widen))
+            decoder.run(encode_all([text]), learner.request_for([text], {})._replace(widen=widen))
             costs.append(decoder.paths.costs[0])
         errors += costs[0] > costs[1] + 1e-3
     return errors
@@ -110,10 +113,4 @@ def run(data: Path) -> None:
         "file",
     )
     table("Default model, speed", header, speed)
-    header = (
-        "in scope right",
-        "out of scope refused at 91% right",
-        "calibration error",
-        "training",
-    )
-    table("clinc", header, [out_of_scope(data)])
+    table("clinc", SCOPE_HEADER, [out_of_scope(data)])

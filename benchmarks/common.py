@@ -9,6 +9,7 @@ from typing import Any
 import slu
 
 HERE = Path(__file__).parent
+ENCODERS = {"default": None, "none": "none"}
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -43,5 +44,5 @@ def warm_up() -> None:
     """Compile or load the kernels, which no timing should include."""
     records = list(slu.Grammar(slu.example("cafe")).sample(60))
     for method in ("default", "two-level"):
-        slu.train(data=records, method=method).parse("a tea")
-    slu.train(slu.example("starter")).parse("uh lights on")
+        slu.train(data=records, method=method, encoder="none").parse("a tea")
+    slu.train(slu.example("starter"), encoder="none").parse("uh lights on")

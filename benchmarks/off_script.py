@@ -1,56 +1,40 @@
 """Models trained from a grammar alone, on sentences that the grammar does not have."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
 
 import slu
-from benchmarks.common import percent, table, timed, warm_up
-from benchmarks.domains import lean, menu, pizza
+from benchmarks.common import ENCODERS, corpus, percent, table, timed, warm_up
+from benchmarks.domains import PARAPHRASED, lean, menu, paraphrases, pizza
 from benchmarks.peer_hassil import race
 from slu.frames.frame import meaning
 
 
-def _row(name: str, model: slu.Model, records: list[slu.Record]) -> list[object]:
-    counts = Counter(
-        "refused"
-        if not y.frames
-        else "right"
-        if meaning(x.frames) == meaning(y.frames)
-        else "wrong"
-        for x, y in zip(records, model.parse_many(records), strict=True)
-    )
-    return [
-        name,
-        len(records),
-        *(percent(counts[x] / len(records)) for x in ("right", "wrong", "refused")),
-    ]
+def _outcomes(model: slu.Model, records: list[slu.Record]) -> list[str]:
+    pairs = [(x, y) for x, y in zip(records, model.parse_many(records), strict=True) if y.frames]
+    right = sum(meaning(x.frames) == meaning(y.frames) for x, y in pairs)
+    return [percent(right / len(records)), percent((len(pairs) - right) / len(records))]
 
 
-def first_grammars(data: Path) -> Iterator[list[object]]:
-    snips = (
-        slu.Grammar(data / "first-grammars/snips.slu"),
-        slu.read_records(data / "snips/dev.jsonl"),
-    )
-    tested = {
-        "PIZZA": pizza(data),
-        **{x: menu(data, x) for x in ("burrito", "sub")},
-        "snips": snips,
-    }
-    for name, (grammar, records) in tested.items():
-        yield _row(f"{name}, exact match", grammar.model, records)
-        yield _row(f"{name}, trained", slu.train(grammar), records)
+def _rows(grammar: slu.Grammar, tests: dict[str, list[slu.Record]]) -> Iterator[list[object]]:
+    models = [*(slu.train(grammar, encoder=x) for x in ENCODERS.values()), grammar.model]
+    for name, records in tests.items():
+        yield [name, len(records), *(" / ".join(_outcomes(x, records)) for x in models)]
 
 
-def lean_grammars(data: Path) -> Iterator[list[object]]:
+def from_grammars(data: Path) -> Iterator[list[object]]:
+    snips = slu.Grammar(data / "first-grammars/snips.slu"), corpus(data, "snips")[1]
+    menus = {name: menu(data, name) for name in ("burrito", "sub")}
+    for name, (grammar, records) in {"PIZZA": pizza(data), **menus, "snips": snips}.items():
+        yield from _rows(grammar, {name: records})
     for code in sorted(path.parent.name for path in data.glob("home-assistant/*/lean-tests.jsonl")):
         grammar, tests = lean(data, code)
-        model = slu.train(grammar)
-        yield from (
-            _row(f"lean Home Assistant ({code}), {x}", model, own) for x, own in tests.items()
-        )
+        yield from _rows(grammar, {f"lean {code}, {kind}": own for kind, own in tests.items()})
+    for name in PARAPHRASED:
+        grammar, same, near_misses = paraphrases(name)
+        yield from _rows(grammar, {name: same, f"{name}, near misses": near_misses})
 
 
 def _beyond_exact(model: slu.Model, records: list[slu.Record]) -> str:
@@ -76,7 +60,8 @@ def safety(data: Path) -> Iterator[list[object]]:
 
 def speed(data: Path) -> Iterator[list[object]]:
     for folder in sorted(path.parent for path in data.glob("home-assistant/*/tests.jsonl")):
-        model, tests = slu.train(folder / "grammar.json"), slu.read_records(folder / "tests.jsonl")
+        model = slu.train(folder / "grammar.json", encoder="none")
+        tests = slu.read_records(folder / "tests.jsonl")
         tests = tests[:: 1 + len(tests) // 300]
         clinc = [slu.Record(x.text) for x in slu.read_records(data / "clinc/dev.jsonl")[::10]]
         for name, records in (
@@ -94,7 +79,7 @@ def speed(data: Path) -> Iterator[list[object]]:
 
 def run(data: Path) -> None:
     warm_up()
-    rows = [*first_grammars(data), *lean_grammars(data)]
-    table("From a grammar alone", ("sentences", "number", "right", "wrong", "refused"), rows)
+    header = ("sentences", "number", "trained", "`--encoder none`", "exact match")
+    table("From a grammar alone: right / wrong", header, from_grammars(data))
     table("The full English grammar of Home Assistant", ("measure", "result"), safety(data))
     table("Off script, speed", ("language", "sentences", "`parse`", "vs hassil"), speed(data))

@@ -1,8 +1,12 @@
+import os
+
 import pytest
 from helpers import example
 from hypothesis import HealthCheck, settings
 
 import slu
+
+os.environ["SLU_ENCODER"] = "none"  # tests of the encoder name theirs
 
 settings.register_profile(
     "quick",

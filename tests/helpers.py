@@ -1,14 +1,17 @@
 """Short ways to make models and to say what they read."""
 
 import functools
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import slu
+from slu.frames.frame import meaning
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared/data"
+CASES = json.loads((ROOT / "tests/off_script_cases.json").read_text("utf-8"))
 
 
 @functools.cache
@@ -41,6 +44,21 @@ def read(model, text, context=None, **options):
 
 def sentences(text):
     return sorted(record.text for record in grammar(text).sentences())
+
+
+def check_case(case, encoder):
+    def frames_of(short):
+        return [slu.Frame(kind, [slu.Slot(*slot) for slot in slots]) for kind, *slots in short]
+
+    source = grammar(case["grammar"]) if "grammar" in case else None
+    data = [slu.Record(text, frames_of(short)) for text, short in case.get("data", {}).items()]
+    is_exact = case["verb"] == "compile"
+    model = slu.compile(source) if is_exact else slu.train(source, data, encoder=encoder)
+    for text, short in case["sentences"].items():
+        result = model.with_lists(case.get("lists", {})).parse(text)
+        if result.frames or text not in case.get("may_refuse", ()):
+            assert meaning(result.frames) == meaning(frames_of(short)), text
+        assert result.frames or (result.reason and result.problem)
 
 
 def command(*arguments, stdin=b"", **options):

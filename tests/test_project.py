@@ -16,10 +16,10 @@ from nbclient import NotebookClient
 # A module imports only from its own layer and from those before it.
 LAYERS = [
     "fst",
-    "slu.errors slu.files slu.options slu.text slu.frames",
+    "slu.arrays slu.errors slu.files slu.options slu.text slu.frames",
     "slu.grammar",
     "slu.corpus",
-    "slu.learning",
+    "slu.encoder slu.learning",
     "slu.offscript",
     "slu.storage slu.model",
     "slu.training slu.authoring slu.evaluation slu.speech slu.machines",

@@ -112,4 +112,4 @@ class Encoder:
                 advance(len(group) / len(new))
 
     def forget(self) -> None:
-        self._kept = {}
+        self._kept, self._recent = {}, {}

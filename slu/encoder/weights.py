@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from slu.storage import arrays
+from slu import arrays
 
 # Seven bits. Processors without VNNI add two products in 16 bits, which eight would overflow.
 LEVELS = 63

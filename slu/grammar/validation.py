@@ -176,9 +176,10 @@ class Validator:
             inner = inside.slot.symbol.name
             cause = f"the slot ^{inner} is directly inside ^{name}; put @type( ... ) around it"
             raise self._error(inside.slot.place, cause)
-        if name == AS_SAID and kind is Kind.COMPUTED and (inside.slot or inside.unit):
+        is_said = (kind, name) == (Kind.COMPUTED, AS_SAID)
+        if is_said and (inside.slot or inside.unit):
             raise self._error(item.place, "-> <text> belongs inside a slot, and not around one")
-        if kind in (Kind.OVERRIDE, Kind.COMPUTED) and inside.frame:
+        if (kind is Kind.OVERRIDE or is_said) and inside.frame:
             raise self._error(item.place, "an alternative has both a frame and a value")
         if inside.unit and (kind is Kind.UNIT or (kind is Kind.SLOT and not inside.frame)):
             cause = f"the unit %{inside.unit.symbol.name} cannot be inside a slot or another unit"

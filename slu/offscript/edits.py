@@ -159,7 +159,10 @@ class Vocabulary:
 
     def _relatives(self, sentence: Sentence, at: int) -> Iterator[Edit]:
         keys, roles = sentence.keys, sentence.roles
-        phrases = self.thesaurus.phrases.get(keys[at], ())
+        phrases, word = self.thesaurus.phrases.get(keys[at], ()), sentence.spelled(at)
+        if word != keys[at] and self.part(keys[at]) is Part.ACTION and self._tense.search(word):
+            if not self._tense.search(keys[at]):  # only its accent says that it reports: "apagó"
+                return
         for words in (
             [self._without_person(keys[at])],
             *(x for x in phrases if keys[at : at + len(x)] == x),

@@ -165,7 +165,7 @@ class InputLattice:
             if key not in vocabulary and at not in edited
         ]
         for at in unknown if len(unknown) <= _MOST_SIMILAR else ():
-            word = sentence.said(at, at + 1).lower()
+            word = sentence.spelled(at)
             if vocabulary.is_new(self.keys[at], word):
                 if found := similarity.nearest(word, vocabulary.thesaurus):
                     reads = self.editor.carriers & {found[0], *vocabulary.relatives_of(found[0])}

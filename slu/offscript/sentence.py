@@ -34,6 +34,10 @@ class Sentence(NamedTuple):
     def said(self, first: int, after: int) -> str:
         return self.text[slice(*self.span(first, after))]
 
+    def spelled(self, at: int) -> str:
+        """A word in lower case, with its accents."""
+        return unicodedata.normalize("NFC", self.said(at, at + 1).lower())
+
     def within(self, span: Span) -> range:
         """The words that a span touches."""
         first = bisect.bisect_right(self.words, span[0], key=lambda word: word.end)
@@ -50,12 +54,9 @@ def sentence_of(text: str, known: Lexicon, accented: Mapping[str, int] | None = 
     notes = np.empty((len(tokens.rows), lexicon.COLUMNS), np.int64)
     take_notes(known, tokens, notes)
     words = words_from(tokens)
-    for note, word in zip(notes, words, strict=True) if accented else ():
-        if role := (accented or {}).get(
-            unicodedata.normalize("NFC", text[word.start : word.end].lower())
-        ):
-            note[lexicon.ROLE] = role
     roles, _, _, ends, *_ = notes.T.tolist()
-    return Sentence(
-        text, tokens, notes, words, [x.key for x in words], roles, list(map(bool, ends))
-    )
+    keys, fillers = [word.key for word in words], list(map(bool, ends))
+    sentence = Sentence(text, tokens, notes, words, keys, roles, fillers)
+    for at in range(len(words) if accented and not text.isascii() else 0):
+        roles[at] = notes[at, lexicon.ROLE] = (accented or {}).get(sentence.spelled(at), roles[at])
+    return sentence

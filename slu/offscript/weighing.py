@@ -34,7 +34,7 @@ def _topics(pair: Pair) -> list[str]:
     sentence, symbols = pair.lattice.sentence, [x for x, *_ in pair.witness.tape]
     carriers = (at for at, status in enumerate(pair.status) if status == CARRIER)
     return [
-        *(sentence.said(x, x + 1).lower() for x in carriers if not sentence.roles[x]),
+        *(sentence.spelled(x) for x in carriers if not sentence.roles[x]),
         *_names(pair, Kind.FRAME),
         *_names(pair, Kind.SLOT),
         *_words(x.value for x in symbols if x.kind in UNSPOKEN),
@@ -62,7 +62,7 @@ def novelties(pair: Pair) -> dict[int, float]:
         is_verb = part is Part.ACTION
         if part <= Part.THING or (is_verb and lexemes and all(x.reports for x in lexemes)):
             topics = _names(pair, Kind.SLOT) if is_verb else _topics(pair)
-            found[at] = editor.similarity.to_any(sentence.said(at, at + 1).lower(), topics)
+            found[at] = editor.similarity.to_any(sentence.spelled(at), topics)
     return {at: 1 - cosine for at, cosine in found.items() if cosine >= ALIKE}
 
 

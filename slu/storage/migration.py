@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from fst.packed import Machine, check_machine, from_arcs
 from fst.table import mix
+from slu.arrays import unpacked
 from slu.frames.tape import Kind, Symbol
 from slu.learning import signals as learned
 from slu.learning.units import Labelled, Level, Run, Units
@@ -27,7 +28,6 @@ from slu.offscript.lexicon import WordLists, lexicon_of
 from slu.offscript.precedents import Precedents, without_precedents
 from slu.offscript.scorer import Weights, shipped_weights
 from slu.offscript.script import Script
-from slu.storage.arrays import unpacked
 from slu.text import tokenizer
 from slu.text.languages import language
 from slu.text.words import folded, words_of

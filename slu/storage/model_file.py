@@ -8,8 +8,9 @@ from contextlib import contextmanager
 
 import msgspec
 
+from slu import arrays
 from slu.errors import ModelError
-from slu.storage import arrays, migration
+from slu.storage import migration
 from slu.storage.stored import Stored
 
 FORMAT = 2

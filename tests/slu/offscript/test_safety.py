@@ -1,11 +1,9 @@
 """Sentences that a careless reading would act on, beside some that must be understood."""
 
-import json
 import pickle
-from pathlib import Path
 
 import pytest
-from helpers import grammar, read, trained
+from helpers import CASES, check_case, grammar, read, trained
 
 import slu
 from benchmarks.corrections import home, outcomes
@@ -15,23 +13,10 @@ from slu.frames.frame import meaning
 from slu.frames.tape import Kind, Symbol
 from slu.offscript.memory import Memory, remembered
 
-CASES = json.loads(Path(__file__).with_name("safety_cases.json").read_text("utf-8"))
-
-
-def frames_of(short):
-    return [Frame(kind, [Slot(*slot) for slot in slots]) for kind, *slots in short]
-
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
 def test_case(case):
-    source = grammar(case["grammar"]) if "grammar" in case else None
-    data = [Record(text, frames_of(short)) for text, short in case.get("data", {}).items()]
-    model = slu.compile(source) if case["verb"] == "compile" else slu.train(source, data)
-    for text, short in case["sentences"].items():
-        result = model.with_lists(case.get("lists", {})).parse(text)
-        if result.frames or text not in case.get("may_refuse", ()):
-            assert meaning(result.frames) == meaning(frames_of(short)), text
-        assert result.frames or (result.reason and result.problem)
+    check_case(case, "none")
 
 
 def test_more_real_sentences_give_more_right_answers_and_no_wrong_ones():
