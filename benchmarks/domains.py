@@ -7,6 +7,7 @@ from pathlib import Path
 
 import slu
 from benchmarks.common import HERE
+from slu.frames.records import nested_slots
 
 WRITTEN_FROM = 174  # dev sentences of PIZZA; the rest are for scoring
 # The last two are left out of the scorer's fit, and their errors are not read.
@@ -45,4 +46,6 @@ def paraphrases(name: str) -> tuple[slu.Grammar, list[slu.Record], list[slu.Reco
     lines = (HERE / f"paraphrases/{name}.tsv").read_text("utf-8").splitlines()
     rows = [line.partition("\t") for line in lines]
     same = [slu.Record(x, grammar.model.parse(meant).frames) for x, _, meant in rows if meant]
+    for _, slot in (pair for record in same for pair in nested_slots(record.frames)):
+        slot.span = None
     return grammar, same, [slu.Record(x, []) for x, _, meant in rows if not meant]

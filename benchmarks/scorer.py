@@ -46,7 +46,7 @@ LEAST = {
     **dict.fromkeys(("seen_word", "relinked", "slot_added", "slot_lacking"), 0.3),
     "new_pair": scorer.START,
     "drift": 10.0,  # so that a word which moves a sentence by a third is not assumed
-    "novelty": 5.0,
+    "novelty": 7.0,  # and one at the edge of likeness is not read
     "free_text_bounded": 0.5,
     "move": 0.8,
     "free_text": 1.0,  # so that a pattern without it wins

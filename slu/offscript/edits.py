@@ -78,11 +78,13 @@ class Vocabulary:
         self._by_start: dict[str, set[str]] = {}
         for word in lists.known:
             self._by_start.setdefault(word[0], set()).add(word)
+        self._relations: dict[str, dict[str, EditKind]] = {}
         self._slips: dict[str, list[str]] = {}
 
     def with_lists(self, lists: Mapping[str, Sequence[Entry]]) -> "Vocabulary":
         view = copy.copy(self)
         view.listed = distinct_words([x.text for entries in lists.values() for x in entries])
+        view._relations = {}
         view._by_sense = self._by_sense | {
             sense: [*self._by_sense.get(sense, ()), *forms]
             for sense, forms in self._senses_of(view.listed - self.known).items()
@@ -97,13 +99,16 @@ class Vocabulary:
     def _related(self, form: str) -> dict[str, EditKind]:
         """The grammar's other forms of a word or phrase, and its synonyms."""
         own, found = self.thesaurus.of(form), dict[str, EditKind]()
+        if not own or form in self._relations:
+            return self._relations.get(form, found)
         for other in (x for y in own for sense in y.senses for x in self._by_sense.get(sense, ())):
             if not self.thesaurus.are_opposite(form, other):
                 found[other] = EditKind.SYNONYM
         for other in (x for lexeme in own for x in (*lexeme.plain, *lexeme.inflected)):
             if other in self:
                 found[other] = EditKind.INFLECTION
-        return {x: kind for x, kind in found.items() if x != form and x not in self._guarded}
+        found = {x: kind for x, kind in found.items() if x != form and x not in self._guarded}
+        return self._relations.setdefault(form, found)
 
     def relatives_of(self, key: str) -> set[str]:
         """The grammar's words that mean the same as one whose sense is in no doubt."""

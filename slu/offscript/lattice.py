@@ -21,7 +21,7 @@ from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import Account, Usage, Witnessed
 from slu.offscript.assumable import assumable
 from slu.offscript.edits import Edit, EditKind, Vocabulary, lattice_edits
-from slu.offscript.excuses import Excuses
+from slu.offscript.excuses import Excused, Excuses
 from slu.offscript.lexicon import Lexicon, WordLists
 from slu.offscript.mentions import Mention, find_mentions
 from slu.offscript.reading import Charge, Reading
@@ -140,11 +140,14 @@ class InputLattice:
         self.sentence = sentence = sentence_of(text, editor.lexicon, editor.vocabulary.accented)
         self._edits = editor.vocabulary.edits(sentence)
         self.keys = sentence.keys
-        self.excused = list(editor.excuses.find(sentence, editor.vocabulary))
         for at, key in enumerate(self.keys):
             if key in editor.vocabulary.listed:
                 sentence.notes[at, lexicon.FLAGS] |= lexicon.KNOWN
         self._dropped = sentence.notes.copy()  # with each word's charge, once there are options
+
+    @functools.cached_property
+    def excused(self) -> list[Excused]:
+        return list(self.editor.excuses.find(self.sentence, self.editor.vocabulary))
 
     @functools.cached_property
     def edits(self) -> list[Edit]:

@@ -23,6 +23,15 @@ HIGHEST = 0.999  # only an exact match or a correction is certain
 # A reading with one of these is never given above a threshold of 0, whatever training has seen.
 FORBIDDEN = (signals.NEGATION, signals.VALUE_UNSAID, signals.NO_WITNESS, signals.NOTHING_KNOWN)
 
+# Departures are not independent: one that refuses a reading often leaves it right, and a second
+# adds little. So the first chance has a long tail, which stays below the default threshold. It falls
+# by a factor of e for so much cost, and faster for words that are known to change a command.
+_TAIL, _SLOWLY, _QUICKLY = 0.49, 100.0, 12.0
+_CHANGING = (
+    signals.PROTECTED, signals.NUMBER, signals.VALUE_DROPPED, signals.PREFIXED, signals.QUESTION,
+    signals.NEGATION_SEEN, signals.NEGATED_VALUE, signals.DANGLING,
+)  # fmt: skip
+
 Weights = dict[str, float]
 
 
@@ -70,7 +79,11 @@ def is_forbidden(own: np.ndarray, weights: np.ndarray) -> bool:
 @inner
 def confidence(own: np.ndarray, weights: np.ndarray) -> float:
     """The probability that a reading is right, to four places."""
-    chance = np.exp(_log_choice(own, weights) - np.logaddexp(0.0, -wording_odds(own, weights)))
+    odds = wording_odds(own, weights)
+    tail = np.log(_TAIL) + min(odds, 0.0) / _SLOWLY
+    for signal in _CHANGING:
+        tail -= own[signal] * weights[signal] / _QUICKLY
+    chance = np.exp(_log_choice(own, weights) + max(tail, -np.logaddexp(0.0, -odds)))
     return 0.0 if is_forbidden(own, weights) else np.floor(1e4 * min(HIGHEST, chance) + 0.5) / 1e4
 
 

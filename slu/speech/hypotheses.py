@@ -76,7 +76,8 @@ def parse_hypotheses(
     total = 0.0
     for hypothesis, result in zip(found, results, strict=True):
         weight = math.exp(hypothesis.score - found[0].score)
-        sure = result.confidence if result.frames else 0.0
+        stands = result.frames and result.confidence >= min(min_confidence, DEFAULT_THRESHOLD)
+        sure = result.confidence if stands else 0.0
         rest = (
             1.0
             if NEGATION in sentence_of(result.text[:MAX_LENGTH], model.lexicon).roles

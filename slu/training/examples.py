@@ -37,7 +37,7 @@ from slu.training.wording import carriers_of, grammar_words, script_of
 Tape = Sequence[tuple[Symbol, int, int, int]]
 
 SAMPLES = (3000, 24_000)  # the least and the most
-_PER_NODE = 4  # samples for each node of the syntax tree
+_PER_NODE = 4  # samples for each node of the syntax tree, outside built-in types
 
 
 class Real(NamedTuple):
@@ -68,7 +68,9 @@ class FromGrammar:
     ) -> None:
         self.grammar, self.compiled, self.seed = grammar, compiled, seed
         self.matcher = Matcher(replace(compiled, frame_rules=FrameRules()))  # units come first
-        count = min(max(_PER_NODE * sum(1 for _ in grammar.walk()), SAMPLES[0]), SAMPLES[1])
+        types = (x.item for x in grammar.walk() if isinstance(x, syntax.Called))
+        nodes = set(grammar.walk()).difference(*map(grammar.walk, types))
+        count = min(max(_PER_NODE * len(nodes), SAMPLES[0]), SAMPLES[1])
         drawn = list(itertools.islice(samples(grammar, self.matcher, seed), count))
         advance(0.3)
         spans = tokenizer.spans([sample.record.text for sample in drawn])
@@ -82,8 +84,8 @@ class FromGrammar:
         words = grammar_words(grammar, carriers)
         known, with_lists = lexicon_of(words), [bool(x.lists) for x in self._records]
         conditional = (x.record.frames or () for x in drawn if any(_conditions_of(x.tape)))
-        types = {frame.type for frames in conditional for frame in frames}
-        self.script = script_of(grammar, compiled, self.clean, with_lists, known, types, carriers)
+        names = {frame.type for frames in conditional for frame in frames}
+        self.script = script_of(grammar, compiled, self.clean, with_lists, known, names, carriers)
         usage, weights = (
             without_precedents().indexed().usage,
             as_vector(shipped_weights()),

@@ -1,7 +1,9 @@
 """A model's thesaurus, from its language pack and simplemma's dictionary of forms."""
 
 import functools
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import itertools
+import sys
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from slu.offscript.thesaurus import Lexeme, Part
@@ -25,27 +27,27 @@ def _senses(pack: Language) -> list[_Sense]:
     return found + [_Sense(words, Part.QUALITY) for words in others if words]
 
 
-def _dictionary(code: str) -> Mapping[str, str]:
-    """From each form to its lemma."""
+@functools.lru_cache(1)
+def _dictionary(code: str) -> dict[str, str]:
+    """From each form to its lemma in lower case."""
     from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
     try:
-        return DefaultDictionaryFactory().get_dictionary(code)
+        pairs = DefaultDictionaryFactory().get_dictionary(code).items()
     except ValueError:
         return {}
+    return {form: sys.intern(lemma.lower()) for form, lemma in pairs}
 
 
-@functools.lru_cache(4)
 def _families(code: str, words: frozenset[str]) -> list[tuple[str, list[str]]]:
     """Each lemma of these words, with all its forms. Letter case is dropped."""
     dictionary, families = _dictionary(code), dict[str, set[str]]()
     for word in words:
-        lemmas = {dictionary[x].lower() for x in (word, word.capitalize()) if x in dictionary}
+        lemmas = {dictionary[x] for x in (word, word.capitalize()) if x in dictionary}
         for lemma in lemmas or {word}:
             families.setdefault(lemma, {lemma}).add(word)
-    for form, lemma in dictionary.items():
-        if family := families.get(lemma.lower()):
-            family.add(form.lower())
+    for form in itertools.compress(dictionary, map(families.__contains__, dictionary.values())):
+        families[dictionary[form]].add(form.lower())
     return [(lemma, sorted(families[lemma])) for lemma in sorted(families)]
 
 

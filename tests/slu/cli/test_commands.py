@@ -35,16 +35,16 @@ def test_from_a_new_grammar_to_a_correction(run, tmp_path):
     assert "nothing to report" in run("check home.slu --strict")
     run("train home.slu -o old.model")
     assert json.loads(run("eval old.model home.jsonl --json"))["right"] == 1
-    heard = "kill the kitchen lights\nsing a song\nturn on the lights\nKill the kitchen lights!\n"
+    heard = "douse the kitchen lights\nsing a song\nturn on the lights\nDouse the kitchen lights!\n"
     run("decode old.model --log log.jsonl", stdin=heard)
-    fix = "@lights(kill the ^room(kitchen) lights ^state=off)"
+    fix = "@lights(douse the ^room(kitchen) lights ^state=off)"
     dialogue = run("review old.model log.jsonl", stdin=f"f\n@lights(other words)\n{fix}\n")
     assert "1 of 2, heard 2 times" in dialogue
     assert "which are not the sentence's" in dialogue
     assert "1 of 1: sing a song" in run("review old.model log.jsonl", stdin="o\n")
     run("train home.slu --data corrections.jsonl -o new.model")
     assert "1 fixed, 0 broke" in run("diff old.model new.model corrections.jsonl")
-    assert "broke: kill the kitchen lights" in run(
+    assert "broke: douse the kitchen lights" in run(
         "diff new.model old.model corrections.jsonl", status=1
     )
     assert (tmp_path / "log.jsonl").stat().st_mode & 0o077 == 0

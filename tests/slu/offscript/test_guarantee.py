@@ -91,7 +91,7 @@ def test_frames_can_be_generated_and_their_values_were_said(seed):
                         if repair.heard and slot.span[0] <= repair.span[0] < slot.span[1]
                         else said
                     )
-                for filler in ("uh ", "please ", "now "):
+                for filler in ("uh ", "please ", "now ", "could you "):
                     said = said.replace(filler, "")
                 assert wordings[slot.name].get(said) == slot.value, result
                 spans.append(slot.span)

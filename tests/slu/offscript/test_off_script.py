@@ -129,11 +129,11 @@ def test_a_fixed_slot_is_not_made_up(cafe):
 
 def test_corrections_hold_and_generalise(recwarn):
     wanted = Frame("off", [Slot("what", "lights")])
-    data = [Record("kill the lights", [wanted]), Record("stop it", []), Record("stop", [wanted])]
+    data = [Record("douse the lights", [wanted]), Record("stop it", []), Record("stop", [wanted])]
     model = slu.train(slu.Grammar.from_text(HOME), data)
-    assert read(model, "Kill the lights!") == 'off(what="lights")'
-    assert read(model, "kill the desk lamp") == 'off(what="desk lamp")'
-    assert read(model, "never kill the lights") == read(model, "stop it") == ""
+    assert read(model, "Douse the lights!") == 'off(what="lights")'
+    assert read(model, "douse the desk lamp") == 'off(what="desk lamp")'
+    assert read(model, "never douse the lights") == read(model, "stop it") == ""
     assert read(model, "stop") == "stop()"
     assert 'an exact match wins; change the grammar for "stop"' in str(recwarn[0].message)
 

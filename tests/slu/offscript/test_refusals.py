@@ -18,7 +18,7 @@ GAME = """$start = @move( ^unit(alpha | bravo) move ^way(north | south) [^far(<n
         ("uh alpha move north 25 meters", "bad_value", "25", "far", "alpha move north <far> meters", "<number 1..20>"),
         ("alpha move north twenty-five meters", "bad_value", "twenty-five", "far", "alpha move north <far> meters", "1..20"),
         ("bravo move", "missing_slot", "", "way", "bravo move <way>", "the slot way is missing"),
-        ("alpha move north sideways", "unknown_word", "sideways", None, "alpha move north", "is unknown"),
+        ("alpha move north stealthily", "unknown_word", "stealthily", None, "alpha move north", "is unknown"),
         ("alpha don't move north", "protected_word", "don't", None, "alpha move north", '"don\'t" may change'),
         ("alpha move north south", "extra_word", "south", None, "alpha move north", "no slot is left"),
         ("alpha north", "missing_word", "", None, "alpha move north", 'needs "move"'),

@@ -122,12 +122,12 @@ def test_corrections_that_give_a_slot_no_words_keep_the_grammars_options(recwarn
         "$start = @lights( turn ^state(on | off) the [^room(hall | den)] lights ) | @heat( heat to ^n(<number 1..30>) );"
     )
     rows = [
-        "@lights(kill the ^room(hall) lights ^state=off)", "@lights(jarvis i want the lights ^state(off) in the ^room(den))",
+        "@lights(douse the ^room(hall) lights ^state=off)", "@lights(jarvis i want the lights ^state(off) in the ^room(den))",
         *(f"@heat(make it ^n({n}) degrees)" for n in range(10, 20)),
     ]  # fmt: skip
     model = slu.train(source, [parse_inline(row, "a row") for row in rows])
-    assert read(model, "kill the den lights") == 'lights(room="den", state="off")'
-    assert read(model, "kill the lights") == 'lights(state="off")'
+    assert read(model, "douse the den lights") == 'lights(room="den", state="off")'
+    assert read(model, "douse the lights") == 'lights(state="off")'
     assert model.parse("turn the den lights off").confidence > 0.8
     assert 'n="10" as text' in str(recwarn[0].message)
 
@@ -155,10 +155,10 @@ def test_a_real_sentence_lends_its_conditions_only_to_the_same_slots():
     source = grammar(
         "$start = @off( turn off the lights (^room={room} | on the ^floor(first | second) floor) );"
     )
-    data = [Record("kill the lights", [Frame("off", [Slot("room", "den")])], {"room": "den"})]
+    data = [Record("douse the lights", [Frame("off", [Slot("room", "den")])], {"room": "den"})]
     model = slu.train(source, data)
-    assert read(model, "uh kill lights", {"room": "hall"}) == 'off(room="hall")'
-    assert read(model, "kill the first lights", {"room": "hall"}) == ""
+    assert read(model, "uh douse lights", {"room": "hall"}) == 'off(room="hall")'
+    assert read(model, "douse the first lights", {"room": "hall"}) == ""
 
 
 def test_a_correction_keeps_the_kind_of_its_list_entry():
