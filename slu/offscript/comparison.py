@@ -6,19 +6,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from slu.frames.frame import Repair, Result, Segment, Span
-from slu.frames.tape import Kind
 from slu.grammar.types.free_text import is_free_text
 from slu.learning import signals as learned
 from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import CARRIER, EXTRA, Account, Witnessed
+from slu.offscript.assumptions import assumed_charges
 from slu.offscript.edits import EditKind
 from slu.offscript.harmless import with_excuses
-from slu.offscript.lattice import InputLattice, Phrase
+from slu.offscript.lattice import InputLattice
 from slu.offscript.pair import Pair, pair_of
 from slu.offscript.reading import Charge, Reading
 from slu.offscript.roles import role_charges
-from slu.offscript.thesaurus import Part
-from slu.offscript.weighing import UNSPOKEN, drift_of, novelties
+from slu.offscript.weighing import novelties
 from slu.offscript.witness import Guide, Witness, said_frames, said_span
 from slu.text.normalization import encode
 
@@ -110,59 +109,6 @@ def _free_text(pair: Pair, is_far: bool, guide: Guide | None) -> Iterator[Charge
         for at in range(first, after):
             if is_edited and sentence.roles[at] == lexicon.NEGATION:
                 yield Charge(signals.NEGATED_VALUE, 1.0, sentence.span(at, at + 1), slot)
-
-
-def _may_ask(pair: Pair) -> bool:
-    """Whether the sentence has a question word, or else no word that could command."""
-    sentence, vocabulary = pair.lattice.sentence, pair.lattice.editor.vocabulary
-    own = [at for at, is_filler in enumerate(sentence.fillers) if not is_filler]
-    if any(sentence.roles[at] == lexicon.QUESTION for at in own):
-        return True
-    acts = (
-        sentence.roles[x] == lexicon.LIGHT or vocabulary.part(sentence.keys[x]) is Part.ACTION
-        for x in own
-    )
-    return not any(acts)
-
-
-def _is_implied(pair: Pair, at: int, phrase: Phrase) -> bool:
-    """Whether the rest of the sentence gives a word that is slight only in some places."""
-    editor = pair.lattice.editor
-    match phrase.signal:
-        case signals.OPTIONAL_PHRASE:
-            return not pair.types.isdisjoint(editor.script.optional[phrase.text])
-        case signals.QUESTION_ASSUMED:
-            return pair.is_asked() and _may_ask(pair)
-        case signals.PREPOSITION_ASSUMED:  # one that is an action too is none before a number
-            value = pair.value_after(at)
-            is_action = editor.vocabulary.part(phrase.text) is Part.ACTION
-            return value is not None and (pair.is_number(value) or not is_action)
-    return True
-
-
-def _assumed(pair: Pair, is_bare: bool) -> Iterator[Charge]:
-    """A slight word is telling where it gives a fixed slot, ends the witness or is all it has."""
-    witness, sentence = pair.witness, pair.lattice.sentence
-    in_values = {at for value in pair.values for at in value.links}
-    ends = {end for symbol, _, end, _ in witness.tape if symbol.kind is Kind.FIXED}
-    has_fixed = any(symbol.kind in UNSPOKEN for symbol, *_ in witness.tape)
-    is_request = (sentence.notes[:, lexicon.FLAGS] & lexicon.REQUEST).any()
-    for at, link in enumerate(witness.links):
-        if link.assumed and at not in in_values:
-            word, signal, role = link.assumed
-            span = sentence.span(link.first, link.first)
-            is_weighed = signal == signals.WORD_ASSUMED and role == lexicon.CONTENT
-            if is_weighed and not (is_bare or has_fixed) and (drift := drift_of(pair, word)):
-                yield Charge(signals.DRIFT, drift, span, None, word)
-                continue
-            is_last = link is witness.links[-1] and signal != signals.UNIT_ASSUMED
-            is_telling = is_bare or is_last or link.end in ends
-            if signal in (signals.FUNCTION_ASSUMED, signals.QUESTION_ASSUMED):
-                is_telling = False
-            if signal == signals.REQUEST_ASSUMED and is_request:
-                is_telling = False
-            is_telling |= not _is_implied(pair, at, link.assumed)
-            yield Charge(signals.WORD_ASSUMED if is_telling else signal, 1.0, span, None, word)
 
 
 def _is_question(pair: Pair, opener: int) -> bool:
@@ -275,7 +221,7 @@ def compare(lattice: InputLattice, witness: Witness, guide: Guide | None = None)
     said = [x for x in links if not x.assumed]
     moves = sum(x.first > y.first for x, y in itertools.pairwise(said))
     carriers = sum(x == CARRIER and not sentence.is_slight(at) for at, x in enumerate(status))
-    assumed = list(_assumed(pair, is_bare=not carriers and len(values) < 2))
+    assumed = list(assumed_charges(pair, is_bare=not carriers and len(values) < 2))
     missing = sum(x.signal not in _SLIGHT_ASSUMED for x in assumed)
     telling = (x for x in links if not (x.assumed and x.assumed.signal in _SLIGHT_ASSUMED))
     opener = next((-1 if x.assumed else x.first for x in telling), -1)

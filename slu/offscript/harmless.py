@@ -36,6 +36,13 @@ def _is_between_frames(pair: Pair, own: Excused) -> bool:
     return any(before[1] <= place <= after[0] for before, after in itertools.pairwise(spans))
 
 
+def _is_read_next(pair: Pair, own: Excused) -> bool:
+    """Whether the witness has the next word of substance, if there is one."""
+    words = range(own.after, len(pair.status))
+    rest = (pair.status[at] for at in words if not pair.lattice.sentence.is_slight(at))
+    return next(rest, CARRIER) >= CARRIER
+
+
 def _is_relinked(pair: Pair, own: Excused) -> bool:
     """`roles.py` judges whether the two give the value the same role."""
     links, roles = pair.witness.links, pair.lattice.sentence.roles
@@ -70,7 +77,8 @@ def _is_harmless(pair: Pair, own: Excused) -> bool:
             return any(x.excuse is Excuse.HERE for x in pair.lattice.excused)
         case Excuse.WHOLE:  # but "all the hall lights" are not the one "hall light"
             is_edited = any(links[at].edit for x in pair.values for at in x.links)
-            return not is_edited and not all(map(pair.is_number, pair.values))
+            is_named = not is_edited and not all(map(pair.is_number, pair.values))
+            return is_named and _is_read_next(pair, own)
         case Excuse.DEGREE:
             return _sets_number(pair)
         case Excuse.HEDGE:

@@ -24,8 +24,8 @@ HIGHEST = 0.999  # only an exact match or a correction is certain
 FORBIDDEN = (signals.NEGATION, signals.VALUE_UNSAID, signals.NO_WITNESS, signals.NOTHING_KNOWN)
 
 # Departures are not independent: one that refuses a reading often leaves it right, and a second
-# adds little. So the first chance has a long tail, which stays below the default threshold. It falls
-# by a factor of e for so much cost, and faster for words that are known to change a command.
+# adds little. So the first chance has a long tail, below the default threshold. It falls by a
+# factor of e for so much cost, and faster for words that are known to change a command.
 _TAIL, _SLOWLY, _QUICKLY = 0.49, 100.0, 12.0
 _CHANGING = (
     signals.PROTECTED, signals.NUMBER, signals.VALUE_DROPPED, signals.PREFIXED, signals.QUESTION,

@@ -10,8 +10,8 @@ class Part(enum.IntEnum):
     """Of speech. Where a word has several, the highest holds."""
 
     UNLISTED = 0  # a word of the grammar that the language pack lacks
-    THING = 1
-    QUALITY = 2
+    QUALITY = 1
+    THING = 2
     ACTION = 3
 
 

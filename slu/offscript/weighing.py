@@ -30,16 +30,11 @@ def _names(pair: Pair, kind: Kind) -> list[str]:
     return _words(x.name for x, *_ in pair.witness.tape if x.kind is kind)
 
 
-def _topics(pair: Pair) -> list[str]:
-    sentence, symbols = pair.lattice.sentence, [x for x, *_ in pair.witness.tape]
-    carriers = (at for at, status in enumerate(pair.status) if status == CARRIER)
-    return [
-        *(sentence.spelled(x) for x in carriers if not sentence.roles[x]),
-        *_names(pair, Kind.FRAME),
-        *_names(pair, Kind.SLOT),
-        *_words(x.value for x in symbols if x.kind in UNSPOKEN),
-        *_words(value for x in symbols if x.context for value in x.context.values()),
-    ]
+def _kinds(pair: Pair) -> list[str]:
+    """What its unspoken slots, and the contexts of its list entries, say that it is about."""
+    symbols = [x for x, *_ in pair.witness.tape]
+    contexts = (value for x in symbols if x.context for value in x.context.values())
+    return _words([*(x.value for x in symbols if x.kind in UNSPOKEN), *contexts])
 
 
 def _extra(pair: Pair) -> list[int]:
@@ -48,21 +43,31 @@ def _extra(pair: Pair) -> list[int]:
     return [at for at in extra if sentence.roles[at] != lexicon.LIGHT]
 
 
+def _implying(pair: Pair, at: int) -> list[str]:
+    """The words of the witness that may imply an extra one."""
+    sentence, vocabulary = pair.lattice.sentence, pair.lattice.editor.vocabulary
+    lexemes = vocabulary.thesaurus.of(sentence.keys[at])
+    match vocabulary.part(sentence.keys[at]):
+        case Part.QUALITY:
+            return []
+        case Part.ACTION if lexemes and all(x.reports for x in lexemes):
+            return _names(pair, Kind.SLOT)
+        case Part.ACTION:  # it may be a noun too: "light"
+            return [x for x in _kinds(pair) if x == sentence.spelled(at)]
+    carriers = (x for x, status in enumerate(pair.status) if status == CARRIER)
+    words = [sentence.spelled(x) for x in carriers if sentence.roles[x] == lexicon.CONTENT]
+    return [*words, *_names(pair, Kind.FRAME), *_names(pair, Kind.SLOT), *_kinds(pair)]
+
+
 def novelties(pair: Pair) -> dict[int, float]:
     """For each extra word that the witness implies, one less the cosine that shows it."""
-    editor, sentence = pair.lattice.editor, pair.lattice.sentence
+    similarity, sentence = pair.lattice.editor.similarity, pair.lattice.sentence
     words = _extra(pair)
     is_content = all(sentence.roles[at] == lexicon.CONTENT for at in words)
-    if not (editor.similarity and is_content and len(words) <= _MOST):
+    if not (similarity and is_content and len(words) <= _MOST):
         return {}
-    found = {}
-    for at in words:
-        key = sentence.keys[at]
-        part, lexemes = editor.vocabulary.part(key), editor.vocabulary.thesaurus.of(key)
-        is_verb = part is Part.ACTION
-        if part <= Part.THING or (is_verb and lexemes and all(x.reports for x in lexemes)):
-            topics = _names(pair, Kind.SLOT) if is_verb else _topics(pair)
-            found[at] = editor.similarity.to_any(sentence.spelled(at), topics)
+    implying = {at: own for at in words if (own := _implying(pair, at))}
+    found = {at: similarity.to_any(sentence.spelled(at), own) for at, own in implying.items()}
     return {at: 1 - cosine for at, cosine in found.items() if cosine >= ALIKE}
 
 
