@@ -30,6 +30,9 @@ def _is_implied(pair: Pair, at: int, phrase: Phrase) -> bool:
     match phrase.signal:
         case signals.OPTIONAL_PHRASE:
             return not pair.types.isdisjoint(editor.script.optional[phrase.text])
+        case signals.LIGHT_ASSUMED if pair.dropped_verbs() and not pair.values:
+            # With only a noun to go by, the verb is all there is: "place" or "change" my order.
+            return any(pair.read(x) in editor.vocabulary.particles for x in pair.witness.links)
         case signals.QUESTION_ASSUMED:
             return pair.is_asked() and _may_ask(pair)
         case signals.PREPOSITION_ASSUMED:  # one that is an action too is none before a number
@@ -51,7 +54,7 @@ def assumed_charges(pair: Pair, is_bare: bool) -> Iterator[Charge]:
             word, signal, role = link.assumed
             span = sentence.span(link.first, link.first)
             is_weighed = signal == signals.WORD_ASSUMED and role == lexicon.CONTENT
-            if is_weighed and not (is_bare or has_fixed) and (drift := drift_of(pair, word)):
+            if is_weighed and not (is_bare or has_fixed) and (drift := drift_of(pair, link)):
                 yield Charge(signals.DRIFT, drift, span, None, word)
                 continue
             is_last = link is witness.links[-1] and signal != signals.UNIT_ASSUMED

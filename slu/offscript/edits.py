@@ -124,6 +124,21 @@ class Vocabulary:
         is_known = self.thesaurus.of(key) or any(x in self or self.part(x) for x in stems)
         return key.isalpha() and not is_known and not self._tense.search(word)
 
+    def reports(self, sentence: Sentence, at: int) -> bool:
+        """Whether a word has a form that does not command, if only by its accent."""
+        key, word = sentence.keys[at], sentence.spelled(at)
+        own = self.thesaurus.of(key)
+        if any(x.part is Part.THING for x in own):
+            return False
+        if own and (word == key or self._tense.search(key)):
+            return all(x.reports for x in own)
+        return self._tense.search(word) is not None
+
+    def _makes_command(self, sentence: Sentence, edit: Edit) -> bool:
+        meant = self.thesaurus.of(edit.read)
+        commands = any(x.part is Part.ACTION and not x.reports for x in meant)
+        return commands and edit.after == edit.first + 1 and self.reports(sentence, edit.first)
+
     def is_plain(self, key: str) -> bool:
         return key not in self._fixed and key not in self.particles
 
@@ -164,10 +179,7 @@ class Vocabulary:
 
     def _relatives(self, sentence: Sentence, at: int) -> Iterator[Edit]:
         keys, roles = sentence.keys, sentence.roles
-        phrases, word = self.thesaurus.phrases.get(keys[at], ()), sentence.spelled(at)
-        if word != keys[at] and self.part(keys[at]) is Part.ACTION and self._tense.search(word):
-            if not self._tense.search(keys[at]):  # only its accent says that it reports: "apagó"
-                return
+        phrases = self.thesaurus.phrases.get(keys[at], ())
         for words in (
             [self._without_person(keys[at])],
             *(x for x in phrases if keys[at : at + len(x)] == x),
@@ -238,7 +250,8 @@ class Vocabulary:
         allowed = (
             x for x in found if x.read == keys[x.first] or not any(is_guarded[x.first : x.after])
         )
-        return sorted({x[:3]: x for x in allowed}.values(), key=lambda edit: edit.first)
+        kept = {x[:3]: x for x in allowed if not self._makes_command(sentence, x)}
+        return sorted(kept.values(), key=lambda edit: edit.first)
 
 
 def first_pieces(sentence: Sentence) -> list[int]:

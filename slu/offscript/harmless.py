@@ -4,7 +4,7 @@ import itertools
 
 from slu.frames.tape import Kind
 from slu.offscript import lexicon
-from slu.offscript.accounting import CARRIER, OPTIONAL, VALUE
+from slu.offscript.accounting import CARRIER, EXTRA, OPTIONAL, VALUE
 from slu.offscript.excuses import Excuse, Excused
 from slu.offscript.pair import Pair
 from slu.offscript.thesaurus import Part
@@ -37,10 +37,10 @@ def _is_between_frames(pair: Pair, own: Excused) -> bool:
 
 
 def _is_read_next(pair: Pair, own: Excused) -> bool:
-    """Whether the witness has the next word of substance, if there is one."""
+    """Whether the witness has the next word of substance."""
     words = range(own.after, len(pair.status))
     rest = (pair.status[at] for at in words if not pair.lattice.sentence.is_slight(at))
-    return next(rest, CARRIER) >= CARRIER
+    return next(rest, EXTRA) >= CARRIER
 
 
 def _is_relinked(pair: Pair, own: Excused) -> bool:

@@ -38,6 +38,11 @@ class Pair(NamedTuple):
         particles = self.lattice.editor.vocabulary.particles
         return self.excused[at] == OPTIONAL and self.lattice.keys[at] in particles
 
+    def dropped_verbs(self) -> int:
+        """The number of light verbs that the witness lacks."""
+        pairs = zip(self.lattice.sentence.roles, self.excused, strict=True)
+        return sum(pair == (lexicon.LIGHT, EXTRA) for pair in pairs)
+
     def role(self, link: Link) -> int:
         return link.assumed.role if link.assumed else self.lattice.sentence.roles[link.first]
 

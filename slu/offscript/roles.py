@@ -141,6 +141,18 @@ def _is_inflected(lattice: InputLattice, link: Link) -> bool:
     return thesaurus.is_inflected(form) and (is_edited or thesaurus.part(form) is Part.ACTION)
 
 
+def _is_no_command(lattice: InputLattice, opener: Link, first: int) -> bool:
+    """Whether the witness's verb was said as a report, or behind an article: "the open door"."""
+    sentence, vocabulary = lattice.sentence, lattice.editor.vocabulary
+    if opener.assumed or sentence.roles[opener.first] != lexicon.CONTENT:
+        return False
+    is_last = vocabulary.pack.verb_last and all(sentence.fillers[opener.after :])
+    is_described = first < opener.first and sentence.roles[first] == lexicon.FUNCTION
+    is_verb = vocabulary.part(lattice.keys[opener.first]) is Part.ACTION
+    is_report = first < opener.first and vocabulary.reports(sentence, opener.first)
+    return is_verb and (is_report or (is_described and not is_last))
+
+
 class _Roles(NamedTuple):
     """The values of one witness."""
 
@@ -215,6 +227,8 @@ def role_charges(
     )
     if is_late and _is_inflected(lattice, opener):
         yield Charge(signals.CROSSED, 1.0, sentence.span(opener.first, opener.after))  # "it opens"
+    if _is_no_command(lattice, opener, kept[0]):
+        yield Charge(signals.CROSSED, 1.0, sentence.span(opener.first, opener.after))
     roles = _Roles(lattice, witness, _placed(lattice, witness, values), status)
     verb = kept[0] if opener.first == kept[0] and sentence.roles[kept[0]] != lexicon.LINK else -1
     knows_links = bool(lattice.editor.vocabulary.pack.links)

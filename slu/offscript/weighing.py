@@ -15,6 +15,7 @@ from slu.offscript.accounting import CARRIER, EXTRA
 from slu.offscript.pair import Pair
 from slu.offscript.similarity import ALIKE
 from slu.offscript.thesaurus import Part
+from slu.offscript.witness import Link
 
 UNSPOKEN = (Kind.FIXED, Kind.DEFAULT)  # slots that the words around them give
 _MOST = 2  # extra words of substance, beyond which the encoder is not asked
@@ -71,17 +72,20 @@ def novelties(pair: Pair) -> dict[int, float]:
     return {at: 1 - cosine for at, cosine in found.items() if cosine >= ALIKE}
 
 
-def drift_of(pair: Pair, word: str) -> float | None:
+def drift_of(pair: Pair, link: Link) -> float | None:
     """What the witness adds by a word that was not said, if nothing was said in its place.
 
-    A word that the pack lacks could be the verb, unless one was said or a question needs none.
+    A value or a question must point to it. Its first word is likely to be its verb, and so is one
+    that the pack lacks, unless a verb was said or a question needs none.
     """
-    editor, links = pair.lattice.editor, pair.witness.links
-    if not editor.similarity or _extra(pair):
+    editor, links, word = pair.lattice.editor, pair.witness.links, pair.read(link)
+    assumed = sum(x.assumed is not None and x.assumed.role == lexicon.LIGHT for x in links)
+    if not editor.similarity or _extra(pair) or pair.dropped_verbs() > assumed or link is links[0]:
         return None
     said = (editor.vocabulary.part(pair.read(x)) for x in links if not x.assumed)
-    part = editor.vocabulary.part(word)
-    if part is Part.THING or (part is Part.UNLISTED and (Part.ACTION in said or pair.is_asked())):
+    part, is_asked = editor.vocabulary.part(word), pair.is_asked()
+    is_noun = part is Part.THING or (part is Part.UNLISTED and (Part.ACTION in said or is_asked))
+    if is_noun and (pair.values or is_asked):
         without = " ".join(
             pair.witness.text[x.start : x.end] for x in links if pair.read(x) != word
         )

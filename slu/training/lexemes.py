@@ -60,6 +60,11 @@ def _alike(lemma: str, forms: Iterable[str], given: Collection[str]) -> Iterator
     yield from ([x] for x in forms if x in given and (x[0] != lemma[0] or x[1:].endswith(lemma)))
 
 
+def _is_stem(form: str, lemma: str) -> bool:
+    """Germanic imperatives are, and may end as if they had a tense: "aktiver", "sluit"."""
+    return lemma.removeprefix(form) in ("a", "e", "en", f"{form[-1]}en")
+
+
 def lexemes_of(code: str, carriers: Iterable[str]) -> list[Lexeme]:
     """Those of the pack's words and of a grammar's words outside values, as they are spelled.
 
@@ -79,7 +84,8 @@ def lexemes_of(code: str, carriers: Iterable[str]) -> list[Lexeme]:
             listed = [x for x in forms if x in places]
             own = [pair for x in listed for pair in places[x]]
             is_thing = bool(own) and all(senses[x].part is Part.THING for _, x in own)
-            past = {x for x in forms if not is_thing and " " not in x and tense.search(x)}
+            verbs = (x for x in forms if not (is_thing or " " in x or _is_stem(x, lemma)))
+            past = set(filter(tense.search, verbs))
             for reports in (False, True):
                 kept = [x for x in forms if (x in past) == reports]
                 pairs = [pair for x in listed if x in kept for pair in places[x]]

@@ -44,7 +44,7 @@ def test_it_reads_what_only_it_knows_and_nothing_near_that():
     for sentence in (
         "unlatch the doors", "tint the driver window", "open the roof window", "open the driver door",
         "cancel the pizza timer", "how much oil is left", "bravo abandon the hill", "bravo move to the mountain",
-        "book a taxi for six", "set the den speed to 20", "bravo relocated to the hill", "the window", "call the nurse",
+        "book a taxi for six", "set the den speed to 20", "bravo relocated to the hill", "the window", "call the nurse", "the doctor", "cancel",
     ):  # fmt: skip
         assert read(car(ENGLISH), sentence) == "", sentence
     assert len(model_file.to_bytes(car(ENGLISH).stored)) < 35e6

@@ -13,7 +13,7 @@ from slu.training.lexemes import lexemes_of
 CODES = sorted(path.stem for path in languages.FOLDER.glob("*.toml"))
 HOME = """$room = hall | kitchen;
 $start = $order [then $order] | @temperature( what is the temperature in the ^room($room) );
-$order = @off( turn off the ^room($room) lights ) | @lock( lock the door ) | @give( send ^who(anna) a tea )
+$order = @off( turn off the ^room($room) lights ) | @lock( lock the door ) | @order( place my order )
        | @heat( set the heating to ^n(<number 1..30>) degrees ) | @louder( raise the volume [by ^n(<number 1..9>)] );"""
 
 
@@ -35,6 +35,9 @@ $order = @off( turn off the ^room($room) lights ) | @lock( lock the door ) | @gi
         ("unlock the door", ""),
         ("anna locked the door", ""),
         ("locking the door", ""),
+        ("the door lock", ""),
+        ("change my order", ""),
+        ("raise the volume by 3 each", ""),
         ("is the door locked", ""),
         ("why is the temperature in the hall", ""),
         ("what was the temperature in the hall", ""),
@@ -54,6 +57,8 @@ def test_english(sentence, expected):
         ("es", "apaga la luz", ["puedes apagar las luces", "apágame la lámpara"], ["no apagues la luz", "enciende la luz", "apagó la luz"]),
         ("de", "schalte das licht aus", ["bitte die lampe ausschalten", "mach das licht aus"], ["mach das licht an", "das licht nicht ausschalten", "schalte morgen das licht aus"]),
         ("nl", "open de gordijnen", ["kun je de gordijnen openen"], ["sluit de gordijnen", "open de gordijnen niet"]),
+        ("sv", "lås dörren", ["kan du låsa dörren"], ["låste dörren", "låser dörren", "lås upp dörren"]),
+        ("fr", "ferme le volet", ["peux-tu fermer le volet"], ["volet fermé", "ouvre le volet"]),
         ("cs", "zapni světlo", ["prosím zapněte světla"], ["nezapínej světlo", "vypni světlo"]),
         ("fi", "sytytä valo", ["valo sytytä"], ["älä sytytä valo", "sytytä valo huomenna", "sammuta valo", "sytytin valo"]),
         ("tr", "ışığı kapat", ["kapat ışığı"], ["ışığı kapatma", "yarın ışığı kapat", "ışığı aç"]),
