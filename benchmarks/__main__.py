@@ -7,8 +7,9 @@ import platform
 from importlib import metadata
 from pathlib import Path
 
-NAMES = ("accuracy", "encoder", "two_level", "exact", "off_script", "corrections", "scorer",
-         "interfaces", "scaling", "server", "speech", "evolution", "table1", "tagger")  # fmt: skip
+NAMES = ("accuracy", "encoder", "two_level", "exact", "values", "off_script", "corrections",
+         "scorer", "interfaces", "scaling", "server", "speech", "evolution",
+         "table1", "tagger")  # fmt: skip
 WITH_ENCODER = ("encoder", "off_script", "corrections", "scorer")
 NEED_NO_DATA = ("scaling", "server", "speech")
 

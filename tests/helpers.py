@@ -11,7 +11,9 @@ from slu.frames.frame import meaning
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared/data"
-CASES = json.loads((ROOT / "tests/off_script_cases.json").read_text("utf-8"))
+CASES, VALUE_CASES = (
+    json.loads((ROOT / f"tests/{x}_cases.json").read_text("utf-8")) for x in ("off_script", "value")
+)
 
 
 @functools.cache
@@ -55,7 +57,7 @@ def check_case(case, encoder):
     is_exact = case["verb"] == "compile"
     model = slu.compile(source) if is_exact else slu.train(source, data, encoder=encoder)
     for text, short in case["sentences"].items():
-        result = model.with_lists(case.get("lists", {})).parse(text)
+        result = model.with_lists(case.get("lists", {})).parse(text, case.get("context"))
         if result.frames or text not in case.get("may_refuse", ()):
             assert meaning(result.frames) == meaning(frames_of(short)), text
         assert result.frames or (result.reason and result.problem)

@@ -16,6 +16,7 @@ from slu.frames.frame import Entry, Record
 from slu.frames.tape import Kind, Symbol
 from slu.grammar import syntax
 from slu.grammar.matcher import Matcher
+from slu.grammar.types.number_words import JOINT
 from slu.text.normalization import MAX_LENGTH, has_words
 
 _MAX_FAILURES = 2000  # proposals in a row that the grammar excludes
@@ -41,7 +42,7 @@ class Draft:
 
     @property
     def text(self) -> str:
-        return " ".join("".join(self.pieces).split())
+        return " ".join("".join(self.pieces).replace(JOINT, "").split())
 
 
 def made_up_word(chance: random.Random) -> str:

@@ -35,6 +35,11 @@ def tree_lines(result: Result) -> list[str]:
         f'read "{x.heard}" as "{x.read}"' if x.heard else f'assumed "{x.read}"'
         for x in result.repairs or ()
     ]
+    notes += [
+        f'"{result.text[slice(*x.span)]}" may be {" or ".join(map(str, x.values))}'
+        for x in (result.ambiguities or ())
+        if result.frames
+    ]
     lines.append(f"({'; '.join(notes)})")
     for other in result.alternatives or ():
         lines += [("or " if at == 0 else "   ") + line for at, line in enumerate(tree_lines(other))]

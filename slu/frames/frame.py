@@ -84,6 +84,13 @@ class Problem(Struct, omit_defaults=True, gc=False):
     slot: str | None = None
 
 
+class Ambiguity(Struct, gc=False):
+    """Words that may have each of these values, the likeliest first."""
+
+    span: Span
+    values: list[Scalar]
+
+
 class Record(Struct, omit_defaults=True, gc=False):
     """A sentence and, if it is labelled, its frames. No frames means out of scope."""
 
@@ -110,6 +117,7 @@ class Result(Struct, omit_defaults=True, gc=False):
     lists: dict[str, list[str | Entry]] | None = None
     paraphrase: str | None = None
     problem: Problem | None = None
+    ambiguities: list[Ambiguity] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `slu decode` writes, in plain JSON types."""

@@ -38,12 +38,14 @@ LOOSE = 3 << 22  # matches a boundary or, as a second choice, nothing
 FREE = 4 << 22  # matches a boundary or nothing
 SILENT = 5 << 22  # matches nothing
 EDGE = 6 << 22  # punctuation at the edge of a literal: matches itself, a boundary or nothing
+TIGHT = 7 << 22  # matches a boundary or, as a second choice, nothing, even inside a numeral
 ROLE = 7 << 22
 
 SYMBOL = 1 << 25
 CALL = 1 << 30
 
 SPACE = GAP | 32
+_SOFT_HYPHEN = 0xAD
 
 
 def printed(labels: Iterable[int]) -> str:
@@ -83,6 +85,8 @@ def spell(batch: Batch, suffixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                     role = OPTIONAL if joins else SILENT if kind == INVISIBLE else EDGE
                     role = GAP if kind == normalization.GAP else role
                 labels[size] = role | (32 if kind == normalization.GAP else codes[cursor])
+                if codes[cursor] == _SOFT_HYPHEN:
+                    labels[size] = FREE | MUTE | 32
                 size, cursor = size + 1, cursor + 1
             if piece == count or start < 0:
                 continue
@@ -148,8 +152,8 @@ def searchable(
                 ilabel[count] = composition.SEPARATOR
                 if role != GAP:
                     count += 1
-                    ilabel[count] = composition.BREAK
-                    cost[count] = second_spelling if role == LOOSE else 0.0
+                    ilabel[count] = EPSILON if role == TIGHT else composition.BREAK
+                    cost[count] = second_spelling if role in (LOOSE, TIGHT) else 0.0
                 if role == EDGE and key_of(label, characters) in (44, 46, 47, 58):
                     count += 1
                     ilabel[count], cost[count] = key_of(label, characters), 0.0

@@ -18,6 +18,7 @@ from slu.grammar import alphabet, syntax
 from slu.grammar.compiled import CLOSE, RESERVED, CompiledGrammar, describe
 from slu.grammar.contents import slot_contents
 from slu.grammar.spacing import GAP_LABELS, JOIN, single_spaced
+from slu.grammar.types.codes import DIGIT
 from slu.grammar.validation import Validator
 from slu.text.normalization import CHARACTERS, CODE_MASK
 
@@ -39,6 +40,7 @@ class Compiler:
         self.calls: list[syntax.Call] = []
         self._labels: dict[object, int] = {}
         self._built: dict[object, pynini.Fst] = {}
+        self._minimal: dict[int, pynini.Fst] = {}
         self._rules = ["start"]  # those being built, for errors
 
     def sentences(self, root: syntax.Node | None = None, inline: bool = False) -> pynini.Fst:
@@ -148,11 +150,15 @@ class Compiler:
     def _optimized(self, acceptor: pynini.Fst) -> pynini.Fst:
         """Minimal, unless determinizing makes it far larger: the search does not need that."""
         self._require_room(acceptor.num_states())
+        if id(acceptor) in self._minimal:
+            return acceptor
         plain = acceptor.copy().rmepsilon()
         if acceptor.num_states() > 300 and is_tangled(pack(plain), MAX_TANGLE):
             raise self._too_large("can match the same words in too many ways; use * or + to repeat")
         smallest = minimal(plain, 4 * acceptor.num_states() + 1000)
-        return plain if smallest is None else smallest
+        if smallest is None:
+            return plain
+        return self._minimal.setdefault(id(smallest), smallest)
 
     def _without(self, acceptor: pynini.Fst, excluded: pynini.Fst) -> pynini.Fst:
         """The paths of `acceptor` whose letters are not those of any path of `excluded`."""
@@ -208,7 +214,9 @@ class Compiler:
                 return built
             case syntax.Except(inside, excluded):
                 return self._without(self._acceptor(inside, True), self._acceptor(excluded, True))
-        parts = []
+        parts, is_digits = [], isinstance(item, syntax.Repeat) and self._is_digit(item.item)
+        # A call cannot begin or end inside a numeral.
+        inline = inline or is_digits or self._is_dotted(item)
         for child in self.grammar.children(item):
             parts.append(self._acceptor(child, inline))  # noqa: PERF401  (saves a frame)
         match item:
@@ -218,10 +226,11 @@ class Compiler:
                 return self._any_order(parts)
             case syntax.Repeat(_, least, most):
                 self._require_room(parts[0].num_states() * max(least + 1, most or 0))
-                tail = pynini.closure(parts[0]) if most is None else chain(())
-                for _ in range((most or least) - least):
-                    tail = (parts[0] + tail).union(chain(()))
-                return concatenated([*parts * least, tail])
+                if most != 0 and is_digits:  # they may be written as one numeral
+                    further = chain([GAP_LABELS["tight"]]) + parts[0]
+                    row = parts[0] + _repeated(further, max(least - 1, 0), most and most - 1)
+                    return row if least else row.union(chain(()))
+                return _repeated(parts[0], least, most)
             case syntax.Bracket(symbol, inside) if (
                 symbol.kind is Kind.OVERRIDE and not self.traits(inside).meaningful
             ):  # with nothing to override, the value can wait until its words are known
@@ -229,6 +238,24 @@ class Compiler:
             case syntax.Bracket(symbol):
                 return chain([self._label(symbol)]) + parts[0] + chain([alphabet.SYMBOL + CLOSE])
         return self._series(parts)
+
+    def _is_dotted(self, item: syntax.Node) -> bool:
+        """Whether it joins two things with a dot, as in a version number."""
+        if not isinstance(item, syntax.Series) or self.traits(item).open_ended:
+            return False
+        rows = zip(item.items, item.items[1:], item.items[2:], strict=False)
+        return any(
+            isinstance(x[1], syntax.Words) and x[1].text == "." and syntax.SPACE not in x
+            for x in rows
+        )
+
+    def _is_digit(self, item: syntax.Node) -> bool:
+        """Whether all that it reads is one number from 0 to 9."""
+        if isinstance(item, syntax.Bracket) and item.symbol.kind is Kind.COMPUTED:
+            return item.symbol.name == DIGIT
+        parts = [x for x in self.grammar.children(item) if x is not syntax.SPACE]
+        is_wrapper = isinstance(item, syntax.Series | syntax.Bracket | syntax.Reference)
+        return is_wrapper and len(parts) == 1 and self._is_digit(parts[0])
 
     def _choice(self, choice: syntax.Choice, parts: list[pynini.Fst]) -> pynini.Fst:
         """Where the options mean something, heavier ones and then earlier ones cost less."""
@@ -263,6 +290,13 @@ def letter_keys(labels: np.ndarray) -> np.ndarray:
     needed = (labels > 0) & (labels < alphabet.SYMBOL) & (labels & alphabet.ROLE == alphabet.KEY)
     keys = CHARACTERS[np.where(needed, codes, 0), 0] & CODE_MASK
     return np.where(needed, np.where(labels & alphabet.MUTE, codes, keys), 0).astype(np.int32)
+
+
+def _repeated(part: pynini.Fst, least: int, most: int | None) -> pynini.Fst:
+    tail = pynini.closure(part) if most is None else chain(())
+    for _ in range((most or least) - least):
+        tail = (part + tail).union(chain(()))
+    return concatenated([*[part] * least, tail])
 
 
 def _free_text(preferences: syntax.Preferences) -> Machine:

@@ -7,7 +7,7 @@ each list entry matched in that bracket; whichever of them has the key must sati
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from slu.frames.frame import Context, Problem, ProblemKind, Result, Scalar, refusal
+from slu.frames.frame import Ambiguity, Context, Problem, ProblemKind, Result, Scalar, refusal
 from slu.frames.tape import Kind, Row, Symbol
 
 CONDITIONS = (Kind.REQUIRE, Kind.EXCLUDE, Kind.FROM_CONTEXT)
@@ -16,12 +16,18 @@ CONDITIONS = (Kind.REQUIRE, Kind.EXCLUDE, Kind.FROM_CONTEXT)
 class UnmetError(Exception):
     """A reading cannot stand. The message says why."""
 
-    def __init__(self, message: str, kind: ProblemKind = "context") -> None:
+    def __init__(
+        self, message: str, kind: ProblemKind = "context", ambiguity: Ambiguity | None = None
+    ) -> None:
         super().__init__(message)
-        self.kind = kind
+        self.kind, self.ambiguity = kind, ambiguity
 
     def refusal(self, text: str) -> Result:
-        return refusal(text, str(self), Problem(self.kind))
+        result = refusal(text, str(self), Problem(self.kind))
+        if self.ambiguity:
+            result.problem = Problem(self.kind, self.ambiguity.span)
+            result.ambiguities = [self.ambiguity]
+        return result
 
 
 def context_values(

@@ -119,6 +119,27 @@ def _digits(pieces: np.ndarray, at: int, only_zeros: bool) -> int:
 
 
 @inner
+def _points(pieces: np.ndarray, at: int) -> int:
+    """How many the numeral at this piece has, unless some may part thousands."""
+    first, count = at, 0
+    while first and pieces[first - 1, ROLE] in (DIGIT, POINT):
+        first -= 1
+    while pieces[first, ROLE] in (DIGIT, POINT):
+        count += pieces[first, ROLE] == POINT and _digits(pieces, first + 1, False) != 3
+        first += 1
+    return count
+
+
+@inner
+def _without_zeros(lattice: Lattice, pieces: np.ndarray, at: int, nodes: np.ndarray) -> None:
+    """05 is 5."""
+    last = at + min(_digits(pieces, at, True), _digits(pieces, at, False) - 1)
+    if last > at and not (at and pieces[at - 1, ROLE] == DIGIT):
+        edge = (nodes[last + 1], pieces[last, KEY], 0, pieces[at, START], pieces[last, END])
+        _add(lattice, nodes[at], edge, 0.0)
+
+
+@inner
 def _typed(lattice: Lattice, pieces: np.ndarray, at: int, nodes: np.ndarray, second: float) -> None:
     """The edges that read the sentence itself from this piece, and its other spellings."""
     key, role, start, end = pieces[at, KEY], pieces[at, ROLE], pieces[at, START], pieces[at, END]
@@ -130,10 +151,14 @@ def _typed(lattice: Lattice, pieces: np.ndarray, at: int, nodes: np.ndarray, sec
         return
     _add(lattice, node, (onward, key, 0, start, end), 0.0)
     before = pieces[at - 1, ROLE] if at else GAP
-    if role in (ACCENT, APOSTROPHE):
+    is_measure = role == APOSTROPHE and before == DIGIT and pieces[at + 1, ROLE] == ELISION
+    is_measure = is_measure and 0 < _digits(pieces, at + 2, False) != 3
+    if role in (ACCENT, APOSTROPHE) and not is_measure:  # 1'000 is 1000, but 5'10 is not 510
         past = at + 1 + (pieces[at + 1, ROLE] == ELISION)
         mark = DROPPED_ACCENT if role == ACCENT else -1
         _add(lattice, node, (nodes[past], EPSILON, 0, -1, mark), second)
+    elif (role == POINT or key == 48) and _points(pieces, at) > 1:  # 3.2.10 is no fraction
+        _without_zeros(lattice, pieces, at, nodes)
     elif role == POINT and _digits(pieces, at + 1, False) != 3:  # not a thousands separator
         _add(lattice, node, (onward, 44 + 46 - key, 0, start, end), 0.0)
         count = _digits(pieces, at + 1, False)
@@ -141,11 +166,8 @@ def _typed(lattice: Lattice, pieces: np.ndarray, at: int, nodes: np.ndarray, sec
         if count == _digits(pieces, at + 1, True) < 3 and pieces[last + 1, ROLE] >= GAP:
             edge = (nodes[last + 1], EPSILON, 0, start, pieces[last, END])  # 20.0 is 20
             _add(lattice, node, edge, 0.0)
-    elif role == DIGIT and key == 48 and before not in (DIGIT, POINT):  # 05 is 5
-        last = at + min(_digits(pieces, at, True), _digits(pieces, at, False) - 1)
-        if last > at:
-            edge = (nodes[last + 1], pieces[last, KEY], 0, start, pieces[last, END])
-            _add(lattice, node, edge, 0.0)
+    elif role == DIGIT and key == 48 and before not in (DIGIT, POINT, ELISION):
+        _without_zeros(lattice, pieces, at, nodes)
     elif key == 48 and at > 1 and pieces[at - 2, ROLE] == POINT and pieces[at + 1, ROLE] >= GAP:
         _add(lattice, node, (onward, EPSILON, 0, start, end), 0.0)  # 20.50 is 20.5
 

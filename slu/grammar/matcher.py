@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from fst.composition import Network, lookahead
 from fst.packed import from_rows
 from slu.errors import DataError
 from slu.frames.acts import act_cost
 from slu.frames.frame import (
+    Ambiguity,
     Context,
     Entry,
     Frame,
@@ -28,7 +30,9 @@ from slu.grammar.compiled import CompiledGrammar
 from slu.grammar.conditions import CONDITIONS, UnmetError, context_values
 from slu.grammar.lattice import phrases
 from slu.grammar.readings import CUT_SHORT, EDIT, MORE, OTHER_ACCENT, exact_readings
+from slu.grammar.signs import with_sign
 from slu.grammar.types import free_text
+from slu.grammar.types.parts import Phrase
 from slu.grammar.types.values import COMPUTE
 from slu.text.normalization import CHARACTERS, MAX_LENGTH, encode, has_words
 
@@ -99,6 +103,23 @@ class Matcher:
 
         With `assume`, each reading gets whatever context it needs, and carries it.
         """
+        found, why = self._match(text, context, count, assume)
+        if not (found and ("-" in text or "−" in text) and (signed := with_sign(found[0][0]))):
+            return found, why
+        negative = self.match(signed.text, context, count, assume)[0]
+        if negative and signed.is_sure:
+            return [(replace(result, text=text), tape) for result, tape in negative], None
+        if not (negative or signed.is_sure):
+            return found, why
+        kind: ProblemKind = "ambiguous" if negative else "bad_value"
+        cause = "may or may not be negative" if negative else "is negative, and does not fit"
+        return [], refusal(
+            text, f'"{text[slice(*signed.span)]}" {cause}', Problem(kind, signed.span)
+        )
+
+    def _match(
+        self, text: str, context: Context, count: int, assume: bool
+    ) -> tuple[list[Match], Result | None]:
         codes, keep = encode(text), max(count, 4 if self._conditional else 1)
         while True:
             rows, labels, status = exact_readings(
@@ -115,7 +136,7 @@ class Matcher:
                 try:
                     result = self.result(text, tape, labels, skipped, context, assume)
                 except UnmetError as unmet:
-                    why = why or unmet.refusal(text)
+                    why = why or (None if unmet.kind == "no_match" else unmet.refusal(text))
                     continue
                 if not (found and any(same_frames(result.frames, x.frames) for x, _ in found)):
                     found.append((result, tape))
@@ -143,15 +164,19 @@ class Matcher:
         skipped: Sequence[Span],
         context: Context,
         assumed: dict[str, Any] | None,
-    ) -> tuple[list[Frame], list[Unit], Sequence[Span]]:
-        """A tape's own frames, its units, and what stays skipped. Raises UnmetError."""
+    ) -> tuple[list[Frame], list[Unit], Sequence[Span], list[Ambiguity]]:
+        """A tape's own frames, its units, what stays skipped, and its doubtful values.
+
+        Raises UnmetError.
+        """
         filled = context_values(tape, self.symbols, context, assumed) if self._conditional else ()
         if self.has_text(tape):
             skipped = free_text.widen(tape, self.symbols, text, skipped)
 
-        compute = functools.partial(_computed, labels, skipped)
-        extras = Extras(iter(filled), [])
-        return build_frames(tape, self.symbols, text, compute, extras), extras.units, skipped
+        extras, ambiguities = Extras(iter(filled), []), list[Ambiguity]()
+        compute = functools.partial(_computed, labels, skipped, context, ambiguities)
+        frames = build_frames(tape, self.symbols, text, compute, extras)
+        return frames, extras.units, skipped, ambiguities
 
     def result(
         self,
@@ -164,10 +189,12 @@ class Matcher:
     ) -> Result:
         """The reading that a tape gives. Raises UnmetError if it cannot stand."""
         assumed: dict[str, Any] | None = {} if assume else None
-        frames, units, skipped = self.frames(text, tape, labels, skipped, context, assumed)
+        frames, units, skipped, doubts = self.frames(text, tape, labels, skipped, context, assumed)
         if self._rules:
             frames = self._rules.apply(frames, units)
-        result = Result(text, frames, 1.0, "exact", context=assumed or None)
+        result = Result(
+            text, frames, 1.0, "exact", context=assumed or None, ambiguities=doubts or None
+        )
         if not frames:
             result.reason = "the grammar lists this sentence with no frame"
             result.problem = Problem("out_of_scope")
@@ -181,6 +208,8 @@ class Matcher:
 def _computed(
     labels: np.ndarray,
     skipped: Sequence[Span],
+    context: Context,
+    ambiguities: list[Ambiguity],
     text: str,
     symbol: Symbol,
     inside: list[Any],
@@ -193,7 +222,9 @@ def _computed(
         return free_text.value(symbol.value, text, start, end, skipped)
     if symbol.name == free_text.AS_SAID:
         return free_text.as_said(text, start, end, skipped)
-    return COMPUTE[symbol.name](inside)
+    return COMPUTE[symbol.name](
+        inside, Phrase(text, start, end, symbol.value, context, ambiguities)
+    )
 
 
 def split(rows: Rows) -> Iterator[tuple[Rows, Rows]]:

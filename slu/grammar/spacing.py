@@ -14,10 +14,17 @@ GAP_LABELS = {
     "slack": alphabet.GAP | alphabet.MUTE | 32,
     "weak": alphabet.LOOSE | alphabet.MUTE | 32,
     "free": alphabet.FREE | alphabet.MUTE | 32,
+    "tight": alphabet.TIGHT | alphabet.MUTE | 32,
 }
 JOIN = GAP_LABELS["free"]
-_LOOSENESS = [0, GAP_LABELS["slack"], GAP_LABELS["weak"], JOIN]
-_SPACES = [alphabet.SPACE, alphabet.SPACE, alphabet.LOOSE | 32, alphabet.FREE | 32]
+_LOOSENESS = [0, GAP_LABELS["slack"], GAP_LABELS["weak"], JOIN, GAP_LABELS["tight"]]
+_SPACES = [
+    alphabet.SPACE,
+    alphabet.SPACE,
+    alphabet.LOOSE | 32,
+    alphabet.FREE | 32,
+    alphabet.TIGHT | 32,
+]
 
 # States of the filter. Those from _WORD on hold the gaps that have come since the last character.
 _START, _AT_WORD, _IN_WORD, _PUNCTUATION, _PUNCTUATION_SPACE, _WORD = range(6)
@@ -34,15 +41,15 @@ def _filter(labels: list[int]) -> pynini.Fst:
         after_space = _START if state == _START else _PUNCTUATION_SPACE
         arcs += [(state, alphabet.SPACE, 0, after_space)]
         arcs += [(state, label, 0, state) for label in _LOOSENESS[1:]]
-    for space, looseness in itertools.product((False, True), range(4)):
+    for space, looseness in itertools.product((False, True), range(len(_LOOSENESS))):
         state = _pending(space, looseness)
         arcs.append((state, alphabet.SPACE, 0, _pending(True, looseness)))
-        for more in range(1, 4):
+        for more in range(1, len(_LOOSENESS)):
             arcs.append((state, _LOOSENESS[more], 0, _pending(space, max(looseness, more))))
         if space or looseness:
             written = (_SPACES[looseness], _AT_WORD) if space else (JOIN, _IN_WORD)
             arcs.append((state, 0, *written))
-    states = range(_pending(True, 3) + 1)
+    states = range(_pending(False, len(_LOOSENESS)))
     resting = [state for state in states if state not in (_AT_WORD, _IN_WORD)]
     for label in set(labels) - set(GAP_LABELS.values()) - {0}:
         if alphabet.SYMBOL <= label < alphabet.CALL:

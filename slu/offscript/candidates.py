@@ -130,7 +130,10 @@ class LearnedReader:
                 kinds[at], mention = grammar_value(lattice, words, (name, frame), is_open)
                 mentions |= {at: mention} if mention else {}
                 texts |= dict.fromkeys(words if kinds[at] == precedents.TEXT else (), name)
-            hints, compute = Hints(_flags(lattice), kinds), self._computing(lattice, rows, mentions)
+            hints, compute = (
+                Hints(_flags(lattice), kinds),
+                self._computing(lattice, rows, mentions, context),
+            )
         tape = np.array(rows, np.int32).reshape(-1, 4)
         tapes = Tapes(encode_all([text]), tape, np.array([len(rows)]), candidate.signals[None])
         out, extras = nearest.compare_tapes(self.setting, tapes, hints), Extras(iter(()), [])
@@ -155,7 +158,7 @@ class LearnedReader:
                 reading.result = unmet.refusal(text)
             spans = {(rows[at][1], rows[at][2]): x for at, x in mentions.items()}
             units = [
-                x._replace(value=spans[x.span].value(lattice.matcher, text))
+                x._replace(value=spans[x.span].value(lattice.matcher, text, context))
                 if x.span in spans
                 else x
                 for x in extras.units
@@ -171,12 +174,17 @@ class LearnedReader:
         return reading, Guide(types, slots | texts)
 
     def _computing(
-        self, lattice: InputLattice, rows: Sequence[Row], mentions: dict[int, Mention]
+        self,
+        lattice: InputLattice,
+        rows: Sequence[Row],
+        mentions: dict[int, Mention],
+        context: Context,
     ) -> Compute:
         by_start = {rows[at][1]: mention for at, mention in mentions.items()}
 
         def compute(text: str, symbol: Symbol, inside: list[Any], start: int, end: int) -> Any:
-            value = by_start[start].value(lattice.matcher, text) if start in by_start else None
+            mention = by_start.get(start)
+            value = mention.value(lattice.matcher, text, context) if mention else None
             return self.value(text, symbol, inside, start, end) if value is None else value
 
         return compute

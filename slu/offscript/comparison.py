@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from slu.frames.frame import Repair, Result, Segment, Span
+from slu.frames.frame import Ambiguity, Repair, Result, Segment, Span
 from slu.grammar.types.free_text import is_free_text
 from slu.learning import signals as learned
 from slu.offscript import accounting, lexicon, signals
@@ -29,12 +30,22 @@ _SLIGHT_ASSUMED = (
 )
 
 
+def _is_edited(pair: Pair, but: Sequence[int] = ()) -> bool:
+    """Whether more than fillers differ, outside some words of the witness."""
+    words = zip(pair.status, pair.lattice.sentence.fillers, strict=True)
+    links = (x for at, x in enumerate(pair.witness.links) if at not in but)
+    return any(x.edit or x.assumed for x in links) or (EXTRA, False) in words
+
+
 def _unsaid(pair: Pair) -> Iterator[Charge]:
     """Values that an edit made, joined or split."""
     sentence, links = pair.lattice.sentence, pair.witness.links
+    homophones = pair.lattice.editor.vocabulary.pack.sound_alikes
     for value in pair.values:
         own = [links[at] for at in value.links]
         is_made = any(x.assumed or (x.edit and x.edit.kind is EditKind.SIMILAR) for x in own)
+        if any(x.edit and sentence.keys[x.first] in homophones for x in own):
+            is_made |= _is_edited(pair, but=value.links)  # only where nothing else fits
         if is_made or not all(map(pair.is_next, own, own[1:])):
             first, after = min(x.first for x in own), max(x.after for x in own)
             yield _in_place_of(pair, first, after, value.name)
@@ -88,10 +99,7 @@ def _free_text(pair: Pair, is_far: bool, guide: Guide | None) -> Iterator[Charge
     learned model must have found the same borders.
     """
     sentence, witness, links = pair.lattice.sentence, pair.witness, pair.witness.links
-    is_edited = any(x.edit or x.assumed for x in links)
-    is_edited |= any(
-        x == EXTRA and not y for x, y in zip(pair.status, sentence.fillers, strict=True)
-    )
+    is_edited = _is_edited(pair)
     for symbol, start, end, _ in witness.tape:
         inside = witness.links_in((start, end)) if is_free_text(symbol) else []
         if not inside or links[inside[0]].assumed:
@@ -201,6 +209,7 @@ def _result(pair: Pair, unsaid: Sequence[Charge]) -> Result:
         elif link.assumed:
             repairs.append(Repair("", link.assumed.text, sentence.span(link.first, link.first)))
     spans = ((x.unit, said_span(lattice, witness, x.span)) for x in own.segments or ())
+    doubts = ((said_span(lattice, witness, x.span), x.values) for x in own.ambiguities or ())
     return Result(
         sentence.text,
         said_frames(lattice, witness),
@@ -211,7 +220,8 @@ def _result(pair: Pair, unsaid: Sequence[Charge]) -> Result:
         repairs or None,
         [Segment(unit, span) for unit, span in spans if span] or None,
         paraphrase=_paraphrase(pair, unsaid),
-        problem=own.problem,
+        problem=own.problem and replace(own.problem, span=None),
+        ambiguities=[Ambiguity(span, values) for span, values in doubts if span] or None,
     )
 
 

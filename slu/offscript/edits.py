@@ -12,6 +12,7 @@ from slu.frames.frame import Entry, Repair
 from slu.grammar.lattice import Edits, Phrases
 from slu.offscript import lexicon, signals
 from slu.offscript.lexicon import WordLists
+from slu.offscript.names import Names, initials
 from slu.offscript.sentence import Sentence
 from slu.offscript.thesaurus import Part, Thesaurus
 from slu.text import tokenizer
@@ -22,6 +23,7 @@ from slu.text.words import distinct_words, folded, spaced_keys
 _MAX_CACHED = 50_000
 _MAX_SPELLINGS = 4  # of one word
 _PARTICLE = range(2, 7)  # letters, of one that an infinitive begins with
+_NUMBER_WORDS = 4  # of one number in a name, at most
 _SMALL = (lexicon.FUNCTION, lexicon.PERSON, lexicon.LINK)
 
 
@@ -59,7 +61,11 @@ class Vocabulary:
         self._number_words: dict[int, list[str]] = {}
         for words, number in lists.numbers.items():
             self._number_words.setdefault(number, [str(number)]).append(words)
-        self._numerals = {x: group for group in self._number_words.values() for x in group}
+        groups = (*self._number_words.values(), *lists.ordinals)
+        self._numerals = {x: group for group in groups for x in group}
+        # With no pack there is no thesaurus to tell a grammar's verbs from its names.
+        plain = (x for x in lists.known if lists.lexemes and not self.thesaurus.of(x))
+        self._names = [Names(frozenset(plain), lists.language)]
         protected = [*lists.protected, *(x for own in lists.pack.protected.values() for x in own)]
         self._protected = {*map(folded, protected), *lists.numbers}
         negations = (x for kind in lexicon.NEGATING for x in lists.pack.protected.get(kind, ()))
@@ -85,6 +91,7 @@ class Vocabulary:
         view = copy.copy(self)
         view.listed = distinct_words([x.text for entries in lists.values() for x in entries])
         view._relations = {}
+        view._names = [self._names[0], Names(view.listed, self._names[0].language)]
         view._by_sense = self._by_sense | {
             sense: [*self._by_sense.get(sense, ()), *forms]
             for sense, forms in self._senses_of(view.listed - self.known).items()
@@ -209,7 +216,6 @@ class Vocabulary:
         return [x for x in found if x.isalpha() and x not in self._fixed][:_MAX_SPELLINGS]
 
     def _others(self, key: str, role: int) -> Iterator[tuple[str, EditKind]]:
-        yield from ((x, EditKind.SYNONYM) for x in self._numerals.get(key, ()) if x != key)
         if key in self.pack.sound_alikes:
             alike = self._number_words.get(self.pack.sound_alikes[key], ())
             yield from ((x, EditKind.SOUND_ALIKE) for x in alike)
@@ -223,6 +229,40 @@ class Vocabulary:
                 if key[:cut] in self and key[cut:] in self:
                     yield f"{key[:cut]} {key[cut:]}", EditKind.SPELLING
 
+    def _other_numerals(self, sentence: Sentence, at: int) -> Iterator[Edit]:
+        """A number or an ordinal in its other form. One of several words must be whole."""
+        keys, roles = sentence.keys, sentence.roles
+        for after in range(at + 1, min(at + _NUMBER_WORDS, len(keys)) + 1):
+            is_whole = lexicon.NUMBER not in roles[at - 1 : at] + roles[after : after + 1]
+            said = " ".join(keys[at:after])
+            for read in self._numerals.get(said, ()) if is_whole or after == at + 1 else ():
+                if read != said and all(x in self for x in read.split()):
+                    text = read.replace(" ", "") if read[0].isdigit() else read  # "3rd"
+                    yield Edit(at, after, text, EditKind.SYNONYM)
+
+    def _run_together(self, keys: Sequence[str], edit: Edit) -> Iterator[Edit]:
+        """A name may have no space around its digits or its symbol: "U2", "R&B"."""
+        first, after, read, kind, _ = edit
+        if kind is EditKind.SYNONYM and not read[0].isalpha() and first:
+            for last in range(after, min(after + 1, len(keys)) + 1):
+                words = [keys[first - 1], *keys[after:last]]
+                if all(x.isalpha() and x in self for x in words):
+                    yield Edit(first - 1, last, "".join([words[0], read, *words[1:]]), kind)
+
+    def _named(self, sentence: Sentence, at: int) -> Iterator[Edit]:
+        key, boundary = sentence.keys[at], sentence.tokens.rows[at, tokenizer.BOUNDARY]
+        for after, read in initials(sentence.keys, at) if boundary != ELISION else ():
+            if read in self and read not in self._protected:
+                yield Edit(at, after, read, EditKind.SPELLING)
+        if sentence.roles[at] == lexicon.CONTENT and key.isalpha() and key not in self:
+            word = sentence.spelled(at)
+            may_be_noun = key.endswith(self.pack.plurals) or not self._tense.search(word)
+            for names in self._names:
+                for read in names.inflected(key, word) if may_be_noun else ():
+                    yield Edit(at, at + 1, read, EditKind.INFLECTION)
+                for read in () if self.thesaurus.of(key) else names.sounding_like(key):
+                    yield Edit(at, at + 1, read, EditKind.SPELLING)
+
     def edits(self, sentence: Sentence) -> list[Edit]:
         """In the order of their first words."""
         keys, roles, found = sentence.keys, sentence.roles, []
@@ -231,8 +271,10 @@ class Vocabulary:
             for read, kind in dict(self._others(key, roles[at])).items():
                 goes_on = kind is EditKind.SOUND_ALIKE and roles[at - 1 : at] == [lexicon.NUMBER]
                 if kind is EditKind.SPELLING or goes_on or read in self:
-                    found.append(Edit(at, at + 1, read, kind))
-            found += self._relatives(sentence, at)
+                    if not any(x.is_another(sentence.spelled(at), read) for x in self._names):
+                        found.append(Edit(at, at + 1, read, kind))
+            for find in (self._other_numerals, self._named, self._relatives):
+                found += find(sentence, at)
             if at + 1 < len(keys) and boundaries[at + 1] == ELISION and key in self:
                 found.append(Edit(at, at + 1, key, EditKind.SYNONYM))
             if at + 1 < len(keys) and (joined := key + keys[at + 1]) in self and joined.isalpha():
@@ -246,6 +288,7 @@ class Vocabulary:
                 for x in reads
                 if x != keys[at]
             ]
+        found += [joined for edit in found for joined in self._run_together(keys, edit)]
         is_guarded = (sentence.notes[:, lexicon.FLAGS] & lexicon.GUARDED).tolist()
         allowed = (
             x for x in found if x.read == keys[x.first] or not any(is_guarded[x.first : x.after])

@@ -153,9 +153,19 @@ class InputLattice:
     def edits(self) -> list[Edit]:
         """Those that a witness may have. Only this runs the encoder."""
         found = [x for x in self._edits if x.kind is not EditKind.SOUND_ALIKE]
+        found += self._homophones()
         if self.editor.similarity:
             found += self._similar(self.editor.similarity, found)
         return sorted(found, key=lambda edit: edit.first)
+
+    def _homophones(self) -> Iterator[Edit]:
+        """A "for" may be 4, unless the grammar has it before a value or a number is beside it."""
+        script, roles = self.editor.script, self.sentence.roles
+        for at, key in enumerate(self.keys):
+            number = self.editor.vocabulary.pack.sound_alikes.get(key)
+            if number and lexicon.NUMBER not in roles[max(at - 1, 0) : at + 2]:
+                if not any(key in own for own in (script.optional, *script.cues.values())):
+                    yield Edit(at, at + 1, str(number), EditKind.SPELLING)
 
     def _similar(self, similarity: Similarity, edits: Sequence[Edit]) -> Iterator[Edit]:
         """Each word that nothing knows may be read as the carrier that it is like."""

@@ -44,6 +44,7 @@ class WordLists(Struct, frozen=True):
     protected: list[str] = []
     meaningful: list[str] = []  # the pack's fillers that are a sentence or a value here: "yes"
     lexemes: list[Lexeme] = []
+    ordinals: list[list[str]] = []  # the forms of each, as spaced keys
 
     def all_fillers(self) -> list[str]:
         """The grammar's, and then those of the pack that mean nothing here."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from fst.composition import END, LABEL, NOTE, Network
 from fst.jit import kernel, wide
+from slu.frames.frame import Context
 from slu.grammar.compiled import Content
 from slu.grammar.conditions import UnmetError
 from slu.grammar.lattice import Edits, lattice_of
@@ -34,10 +35,10 @@ class Mention(NamedTuple):
         """Whether the words are this value, and do not merely sound like it."""
         return all(edit.kind is not EditKind.SOUND_ALIKE for edit in self.edits)
 
-    def value(self, matcher: Matcher, text: str) -> Any:
+    def value(self, matcher: Matcher, text: str, context: Context) -> Any:
         """None if the words have no value, as with a date that does not exist."""
         try:
-            frames = matcher.frames(text, self.tape, self.labels, (), {}, {})[0]
+            frames = matcher.frames(text, self.tape, self.labels, (), context, {})[0]
         except UnmetError:
             return None
         return frames[0].get(self.content.name)

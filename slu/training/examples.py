@@ -31,6 +31,7 @@ from slu.offscript.precedents import without_precedents
 from slu.offscript.scorer import as_vector, shipped_weights
 from slu.offscript.witness import Guide, said_frames, witnesses
 from slu.text import tokenizer
+from slu.text.languages import language
 from slu.text.normalization import MAX_LENGTH
 from slu.training.wording import carriers_of, grammar_words, script_of
 
@@ -123,6 +124,8 @@ class FromGrammar:
 
     def _means_something(self, filler: str) -> bool:
         """Whether it is a value, or a sentence with no free text in it."""
+        if filler in language(self.grammar.language).numbers.zero:  # a digit only among digits
+            return False
         found = self.matcher.match(filler, {}, assume=True)[0]
         symbols = [self.matcher.symbols[row[0]] for _, tape in found for row in tape]
         is_sentence = any(x.kind in (Kind.FRAME, Kind.UNIT) for x in symbols)
@@ -132,7 +135,8 @@ class FromGrammar:
 
     def _known(self, record: Record) -> list[tuple[Meaning, Span]]:
         lattice = self._lattice(record.text, record)
-        values = ((x, x.value(lattice.matcher, record.text)) for x in lattice.mentions if x.is_said)
+        said, context = (x for x in lattice.mentions if x.is_said), record.context or {}
+        values = ((x, x.value(lattice.matcher, record.text, context)) for x in said)
         return [
             ((x.content.name, comparable(value)), lattice.sentence.span(x.first, x.after))
             for x, value in values

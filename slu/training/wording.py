@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from slu.frames.records import nested_slots
 from slu.frames.tape import Kind
 from slu.grammar import syntax
 from slu.grammar.compiled import CompiledGrammar
+from slu.grammar.types.number_words import speller
 from slu.grammar.validation import Validator
 from slu.learning.trees import tree_of
 from slu.learning.units import SEVERAL, Labelled
@@ -25,6 +27,7 @@ from slu.text.words import distinct_words, folded, spaced_keys, words_of
 from slu.training.lexemes import lexemes_of
 
 _NEARLY_ALWAYS = 0.8
+_ORDINALS = range(1, 100)  # that a name may have in either form
 _MAX_PHRASES = 300  # of one optional part; its own optional parts still count
 
 
@@ -44,15 +47,19 @@ def with_meaningful(words: WordLists, records: Iterable[Record]) -> WordLists:
     return replace(words, meaningful=sorted({*words.meaningful, *(fillers[x] for x in keys)}))
 
 
+def _is_numeric(item: syntax.Listed | syntax.Called) -> bool:
+    return item.description.startswith(("<number", "<ordinal", "<digits", "<code"))
+
+
 def grammar_words(grammar: syntax.SyntaxTree, carriers: Mapping[str, str]) -> WordLists:
     """The carriers of samples add the words that the grammar joins from pieces."""
     texts = []
-    for item in grammar.walk():
+    types = (x for x in grammar.walk() if isinstance(x, syntax.Called) and _is_numeric(x))
+    numeric = {item for own in types for item in grammar.walk(own)}
+    for item in (x for x in grammar.walk() if x not in numeric):
         if isinstance(item, syntax.Words):
             texts.append(item.text)
-        elif isinstance(item, syntax.Listed) and not item.description.startswith(
-            ("<number", "<ordinal")
-        ):
+        elif isinstance(item, syntax.Listed) and not _is_numeric(item):
             texts += [entry.text for entry in item.entries]
     code = grammar.language
     return WordLists(
@@ -64,6 +71,7 @@ def grammar_words(grammar: syntax.SyntaxTree, carriers: Mapping[str, str]) -> Wo
         list(grammar.fillers),
         list(grammar.protected),
         lexemes=lexemes_of(code, carriers.values()),
+        ordinals=[spaced_keys(list(speller(code).ordinal(Decimal(x)).values())) for x in _ORDINALS],
     )
 
 

@@ -16,8 +16,9 @@ from slu.grammar import syntax
 from slu.grammar.frame_rules import FrameRule, FrameRules, Sharing
 from slu.grammar.notations.list_files import read_list, scalar
 from slu.grammar.notations.parsing import Source, transform
+from slu.grammar.types import codes
 from slu.grammar.types.free_text import AS_SAID
-from slu.grammar.types.numbers import Range, number
+from slu.grammar.types.numbers import Range, number, with_short_forms
 from slu.grammar.types.values import TYPE_SLOTS
 from slu.text import languages
 
@@ -35,7 +36,11 @@ _NUMBER = r"-?\d{1,20}(?:\.\d{1,9})?"
 _RANGE = re.compile(
     rf"(?:({_NUMBER})\s*\.\.\s*({_NUMBER})(?:\s+by\s+({_NUMBER}))?)?\s*(digits|words)?"
 )
-_TYPES = '<number 1..10>, <ordinal>, <time>, <duration>, <date>, <text>, <file "x.tsv">, <list x>'
+_LENGTHS = re.compile(r"(\d{1,9})(?:\s*\.\.\s*(\d{1,9}))?")
+_TYPES = (
+    "<number 1..10>, <ordinal>, <digits 4>, <code 5..7>, <time>, <duration>, <date>, <text>, "
+    '<file "x.tsv">, <list x>'
+)
 _MAX_PHRASES = 10_000
 
 
@@ -174,9 +179,8 @@ class _Builder:
             raise self._error(name, f"the types that can be defined are {', '.join(TYPE_SLOTS)}")
         if not (self.prefix and f"<{name}>" in self.shared.rules):  # the user's own comes first
             frame = syntax.Bracket(Symbol(Kind.FRAME, str(name)), body.node, self._place(name))
-            self._define(
-                f"<{name}>", syntax.Called(syntax.computed(str(name), frame), f"<{name}>"), name
-            )
+            value = syntax.Bracket(Symbol(Kind.COMPUTED, str(name), self.shared.language), frame)
+            self._define(f"<{name}>", syntax.Called(value, f"<{name}>"), name)
 
     def frame_rule(self, *tokens: Any) -> None:
         *units, frame, slot, value = tokens
@@ -293,8 +297,18 @@ class _Builder:
             usual = ("1", "1000", "1") if kind == "ordinal" else ("0", "999999", "1")
             low, high, step = (Decimal(found[i + 1] or usual[i]) for i in range(3))
             forms = found[4] != "words", found[4] != "digits"
-            numbers = Range(low, high, step, self.shared.language, kind == "ordinal", *forms)
-            return number(numbers, self._place(token))
+            language, is_ordinal = self.shared.language, kind == "ordinal"
+            numbers = Range(low, high, step, language, is_ordinal, *forms, is_free=True)
+            node = number(numbers, self._place(token))
+            node = node if self.prefix else with_short_forms(numbers, node)
+            is_digit = not is_ordinal and step == 1 and 0 <= low <= 1 and high == 9
+            return syntax.computed(codes.DIGIT, node) if is_digit and not self.prefix else node
+        if kind in ("digits", "code") and (found := _LENGTHS.fullmatch(argument)):
+            least, most = int(found[1]), int(found[2] or found[1])
+            if not 1 <= least <= most <= codes.MAX_LENGTH:
+                cause = f"lengths are from 1 to {codes.MAX_LENGTH}, with the smaller first"
+                raise self._error(token, cause)
+            return codes.code(codes.Code(least, most, kind == "code", self.shared.language))
         if kind in TYPE_SLOTS and not argument:
             self.shared.wanted_types.setdefault(f"<{kind}>", self._place(token))
             return syntax.Reference(f"<{kind}>", self._place(token))

@@ -4,18 +4,34 @@ import functools
 import os
 import re
 from decimal import Decimal
+from fractions import Fraction
+from typing import Any
 
 from unicode_rbnf import RbnfEngine
-from unicode_rbnf.engine import RbnfError
+from unicode_rbnf.engine import FormatOptions, RbnfError
 
 from slu.text.languages import base_code, language
 
+JOINT = "\u00ad"  # a soft hyphen: where a number word may be written apart, as in "zwei hundert"
+_CACHED = 20_000
+_SIGNS = {"1/2": "½", "1/4": "¼", "3/4": "¾", "1/8": "⅛"}
 _OTHER_CODES = {"zh_tw": "zh_Hant", "zh_hk": "zh_Hant", "zh_mo": "zh_Hant", "nb": "no"}
 
 
 @functools.cache
 def speller(code: str) -> "Speller":
     return Speller(code)
+
+
+def _remember_parts(engine: Any) -> None:
+    """The engine calls itself for the parts of a number, which come again and again."""
+    spell = engine.iter_format_number
+
+    @functools.lru_cache(10 * _CACHED, typed=True)
+    def remembered(*arguments: Any, **options: Any) -> tuple[str]:
+        return ("".join(spell(*arguments, **options)),)
+
+    engine.iter_format_number = remembered
 
 
 class Speller:
@@ -30,6 +46,9 @@ class Speller:
         known |= _OTHER_CODES
         name = known.get(code.replace("-", "_").lower()) or known.get(base_code(code))
         self._engine = RbnfEngine.for_language(name) if name else RbnfEngine("")
+        _remember_parts(self._engine)
+        self._dialects = [speller(x) for x in self.extra.dialects if code == base_code(code)]
+        self.cardinal = functools.lru_cache(_CACHED)(self._cardinal_forms)
         public = [name for name, rules in self._engine.rulesets.items() if not rules.is_private]
         spelled = [
             name
@@ -55,10 +74,15 @@ class Speller:
 
     def _spell(self, number: int | Decimal, rule_sets: list[str]) -> dict[str, str]:
         try:
-            forms = self._engine.format_number(number, ruleset_names=rule_sets).text_by_ruleset
+            options = FormatOptions.PRESERVE_SOFT_HYPENS
+            found = self._engine.format_number(number, ruleset_names=rule_sets, options=options)
         except (RbnfError, ValueError):
             return {}
-        return {name: text.replace(", ", " ") for name, text in forms.items() if text.strip()}
+        return {
+            name: text.replace(", ", " ")
+            for name, text in found.text_by_ruleset.items()
+            if text.strip()
+        }
 
     def _distinct(self, names: list[str]) -> list[str]:
         """The cardinal rule sets, less those that only repeat another."""
@@ -68,9 +92,34 @@ class Speller:
         by_forms = {tuple(forms.get(name) for forms in spellings): name for name in names}
         return list(by_forms.values())
 
-    def cardinal(self, number: Decimal, words: bool = True) -> dict[str, str]:
+    def words(self, number: Decimal) -> list[str]:
+        forms = self.cardinal(number, True, True).items()
+        return list(dict.fromkeys(x for style, x in forms if not style.startswith("digits")))
+
+    def plain(self, number: int) -> str:
+        """The words with which one counts, or nothing if we know none."""
+        forms = self._spell(number, ["spellout-numbering"])
+        return next(iter(forms.values()), "")
+
+    def _fractions(self, number: Decimal, words: bool, is_free: bool) -> dict[str, str]:
+        whole, part = int(number), number % 1
+        forms, ratio = dict[str, str](), Fraction(part)
+        if is_free and ratio.denominator in (2, 4, 5, 8):
+            for written in filter(None, (str(ratio), _SIGNS.get(str(ratio)))):
+                forms[f"digits {written}"] = f"{whole} {written}" if whole else written
+        if words and (is_free or part == Decimal("0.5")):
+            forms |= {x: x for x in self.extra.fractions.get(str(number.normalize()), ())}
+            for ending in self.extra.and_fractions.get(str(part.normalize()), ()) if whole else ():
+                for style, text in self.cardinal(Decimal(whole), True, is_free).items():
+                    forms[f"{style} {ending}"] = f"{text} {ending}".replace(f" {JOINT}", JOINT)
+        return forms
+
+    def _cardinal_forms(
+        self, number: Decimal, words: bool = True, is_free: bool = False
+    ) -> dict[str, str]:
+        """`is_free` adds the fractions, dialects and spacings that hassil does not read."""
         if number < 0:
-            forms = self.cardinal(-number, words)
+            forms = self.cardinal(-number, words, is_free)
             signed = {
                 f"{style} {sign}": sign + text
                 for style, text in forms.items()
@@ -80,31 +129,28 @@ class Speller:
         whole, _, fraction = format(number.normalize(), "f").partition(".")
         ending = self.extra.point + fraction if fraction else ""
         forms = {"digits": whole + ending}
-        if len(whole) > 3:
-            forms["digits grouped"] = f"{int(whole):,}".replace(",", self.extra.thousands) + ending
-        if not words:
-            return forms
-        if fraction:
+        for mark in self.extra.thousands[: None if is_free else 1] if len(whole) > 3 else ():
+            forms[f"digits grouped{mark}"] = f"{int(whole):,}".replace(",", mark) + ending
+        if words and fraction:
             forms |= self._spell(number.normalize(), self._decimal)
             forms |= {f"digits{point}": whole + point + fraction for point in self._points}
-        else:
+        elif words:
             forms |= self._spell(int(whole), self._cardinal)
-        if not fraction and 1000 < number < 10000 and number % 100 == 0:
-            forms |= self._spell(int(whole), ["spellout-numbering-year"])
-        if fraction == "5" and whole == "0":
-            forms |= {half: half for half in self.extra.half}
-        elif fraction == "5":
-            for style, text in self.cardinal(Decimal(whole)).items():
-                forms |= {f"{style} {half}": f"{text} {half}" for half in self.extra.and_a_half}
-        for style, text in list(forms.items()):
-            for usual, other in self.extra.beginnings.items():
-                if text.startswith(usual):
-                    forms[f"{style} {other}"] = other + text.removeprefix(usual)
-        return forms
+            for at, dialect in enumerate(self._dialects * is_free):
+                forms[f"dialect {at}"] = dialect.plain(int(whole))
+            if 1000 < number < 10000 and number % 100 == 0:
+                forms |= self._spell(int(whole), ["spellout-numbering-year"])
+        for style, text in list(forms.items()) if words else ():
+            for at, (pattern, other) in enumerate(self.extra.variants):
+                if not style.startswith("digits"):
+                    forms[f"{style} {at}"] = re.sub(pattern, other, text)
+        forms |= self._fractions(number, words, is_free) if fraction else {}
+        return forms if is_free else {x: text.replace(JOINT, "") for x, text in forms.items()}
 
     def ordinal(self, number: Decimal, words: bool = True) -> dict[str, str]:
         digits = str(int(number))
         ending = next(
             end for pattern, end in self.extra.ordinal_endings if re.search(pattern, digits)
         )
-        return {"digits": digits + ending} | self._spell(int(number), self._ordinal * words)
+        forms = {"digits": digits + ending} | self._spell(int(number), self._ordinal * words)
+        return {style: text.replace(JOINT, "") for style, text in forms.items()}

@@ -12,13 +12,16 @@ from slu.frames.frame import Entry
 from slu.frames.tape import Kind, Symbol
 from slu.grammar import syntax
 from slu.grammar.types.number_words import speller
-from slu.grammar.types.values import tidy
+from slu.grammar.types.parts import tidy
+from slu.grammar.types.shortcuts import short_forms
 from slu.text.languages import base_code
+from slu.text.normalization import has_words
 
 MAX_MAGNITUDE = 10_000_000
 MAX_VALUES = 200_000_000
 MAX_LISTED = 20_000  # values in a range that cannot be split into a whole part and a fraction
 _SMALL = 3000  # values in a range that is simply listed
+_FEW = 150  # the same, in our own notation, whose types copy their ranges
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Range:
     words: bool = True
     scale: float = 1.0  # the value is the number times this
     letter_cost: float = 0.0
+    is_free: bool = False  # see `Speller.cardinal`
 
     def __str__(self) -> str:
         step = f" by {self.step}" if self.step != 1 else ""
@@ -48,7 +52,10 @@ class Range:
 
     def forms(self, number: Decimal) -> dict[str, str]:
         spell = speller(self.language)
-        forms = (spell.ordinal if self.ordinal else spell.cardinal)(number, self.words)
+        if self.ordinal:
+            forms = spell.ordinal(number, self.words)
+        else:
+            forms = spell.cardinal(number, self.words, self.is_free)
         return {k: text for k, text in forms.items() if self.digits or not k.startswith("digits")}
 
     def entries(self, numbers: Iterable[Decimal]) -> list[Entry]:
@@ -72,7 +79,7 @@ def number(numbers: Range, place: Place) -> syntax.Node:
     if numbers.low > numbers.high:
         raise GrammarError(place, "a range names the smaller number first")
     if max(abs(numbers.low), abs(numbers.high), numbers.step) > MAX_MAGNITUDE:
-        cause = f"a range must lie within ±{MAX_MAGNITUDE:,}; for a code, repeat <number 0..9>"
+        cause = f"a range must lie within ±{MAX_MAGNITUDE:,}; for a long one, use <digits 10>"
         raise GrammarError(place, cause)
     if numbers.size > MAX_VALUES:
         raise GrammarError(place, f"a range can have at most {MAX_VALUES:,} values")
@@ -86,9 +93,23 @@ def number(numbers: Range, place: Place) -> syntax.Node:
     return _number(numbers)
 
 
+def with_short_forms(numbers: Range, full: syntax.Node) -> syntax.Node:
+    """They weigh less, so that any reading with full forms wins."""
+    if numbers.ordinal or not numbers.words:
+        return full
+    forms = short_forms(speller(numbers.language), numbers.low, numbers.high, numbers.step)
+    entries = [Entry(x, numbers.value(n)) for x, n in forms if numbers.digits or x[0].isalpha()]
+    return (
+        syntax.Choice([full, syntax.Listed(entries, str(numbers))], (20.0, 1.0))
+        if entries
+        else full
+    )
+
+
 @functools.lru_cache(maxsize=64)
 def _number(numbers: Range) -> syntax.Node:
-    if numbers.size <= _SMALL or not numbers.splits:
+    is_small = numbers.size <= (_FEW if numbers.is_free else _SMALL)
+    if is_small or not numbers.splits:
         return _listed(numbers)
     parts = _wholes(numbers) if numbers.step == 1 else _decimals(numbers)
     return syntax.Called(syntax.computed("sum", parts), str(numbers), numbers.letter_cost)
@@ -101,6 +122,42 @@ def _listed(numbers: Range) -> syntax.Node:
 
 def _ending(text: str, after: str, value: float) -> syntax.Node:
     return syntax.Series([syntax.Words(text, after), syntax.Mark(Symbol(Kind.VALUE, value=value))])
+
+
+def _phrases(pairs: Iterable[tuple[str, float]], after: str) -> syntax.Node:
+    distinct = dict.fromkeys(pairs)
+    if after:
+        return syntax.Choice([_ending(text, after, value) for text, value in distinct])
+    return syntax.Listed([Entry(text, value) for text, value in distinct], "")
+
+
+def _by_hundreds(styles: Iterable[dict[int, str]], scale: float, after: str = "") -> syntax.Node:
+    """Each style has the texts of some whole numbers. Hundreds that end alike share endings."""
+    alike: dict[tuple[str, ...], dict[tuple[str, float], None]] = {}
+    rest: list[tuple[str, float]] = []
+    for texts in map(dict, styles):
+        for base in [x for x in texts if x > 100 and x % 100 == 1]:
+            own = [texts.get(base + at, "") for at in range(99)]
+            start = os.path.commonprefix(own).rstrip(" ,.-")
+            if has_words(start):
+                endings = tuple(texts.pop(base + at).removeprefix(start) for at in range(99))
+                alike.setdefault(endings, {})[start, tidy((base - 1) * scale)] = None
+        rest += ((text, tidy(number * scale)) for number, text in texts.items())
+    options = [_phrases(rest, after)]
+    for endings, starts in alike.items():
+        tails = ((text, tidy(at * scale)) for at, text in enumerate(endings, 1))
+        example = after + next(iter(starts))[0]
+        options.append(syntax.Series([_phrases(starts, after), _phrases(tails, example)]))
+    return syntax.Choice(options[not rest :])
+
+
+def _styles(numbers: Range, values: Iterable[int], unit: int) -> Iterable[dict[int, str]]:
+    """The texts of multiples of a unit, in each style."""
+    found: dict[str, dict[int, str]] = {}
+    for value in values:
+        for style, text in numbers.forms(Decimal(value)).items():
+            found.setdefault(style, {})[value // unit] = text
+    return found.values()
 
 
 def _wholes(numbers: Range) -> syntax.Node:
@@ -116,7 +173,8 @@ def _wholes(numbers: Range) -> syntax.Node:
             if base >= 2 * unit and block.size == unit:
                 blocks.append(sign * base)
             elif block.size:
-                options.append(_listed(block))
+                values = range(int(block.low), int(block.high) + 1)
+                options.append(_by_hundreds(_styles(numbers, values, sign), sign * numbers.scale))
         if blocks:
             options += _blocks(numbers, blocks, range(sign, sign * unit, sign))
     return syntax.Choice(options)
@@ -131,24 +189,30 @@ def _blocks(numbers: Range, bases: list[int], rests: range) -> list[syntax.Node]
     probes = (0, 20, 99, len(rests) - 1)
     probed = {base: [numbers.forms(Decimal(base + rests[at])) for at in probes] for base in bases}
     options: list[syntax.Node] = []
-    irregular = set()
-    for style in (style for style in model[0] if all(style in forms for forms in model)):
+    irregular, unit = set(), rests.stop
+    styles = (style for style in model[0] if all(style in forms for forms in model))
+    for style in {tuple(forms[x] for forms in model): x for x in styles}.values():
         start = os.path.commonprefix([forms[style] for forms in model]).rstrip(" ,.-")
         endings = [forms[style].removeprefix(start) for forms in model]
-        beginnings = []
+        beginnings = {}
         for base in bases:
             texts = [forms.get(style, "") for forms in probed[base]]
             beginning = texts[0].removesuffix(endings[0])
             if texts == [beginning + endings[at] for at in probes]:
-                beginnings.append(Entry(beginning, numbers.value(base)))
+                beginnings[base // unit] = beginning
             else:
                 irregular.add(base)
-        tails = [_ending(e, start, numbers.value(r)) for e, r in zip(endings, rests, strict=True)]
-        options.append(syntax.Series([syntax.Listed(beginnings, ""), syntax.Choice(tails)]))
+        heads = _by_hundreds([beginnings], unit * numbers.scale)
+        tails = _by_hundreds([dict(enumerate(endings, 1))], rests.step * numbers.scale, start)
+        options.append(syntax.Series([heads, tails]))
     if len(irregular) * len(rests) > MAX_LISTED:  # too many: only their regular styles are read
         irregular.clear()
-    rest = [*bases, *(base + rest for base in sorted(irregular) for rest in rests)]
-    return [*options, syntax.Listed(numbers.entries(map(Decimal, rest)), "")]
+    listed = (base + rest for base in sorted(irregular) for rest in rests)
+    return [
+        *options,
+        _by_hundreds(_styles(numbers, bases, unit), unit * numbers.scale),
+        _by_hundreds(_styles(numbers, listed, rests.step), rests.step * numbers.scale),
+    ]
 
 
 def _decimals(numbers: Range) -> syntax.Node:
@@ -159,7 +223,7 @@ def _decimals(numbers: Range) -> syntax.Node:
     for sign in (1, -1):
         near, far = sorted(max(Decimal(0), sign * end) for end in (numbers.low, numbers.high))
         first, last = max(1, math.ceil(near)), math.floor(far) - 1
-        edges = {int(near), first - 1, last + 1}
+        edges = {int(near), first - 1, 1, last + 1}  # one and a half may have a word of its own
         listed |= {sign * (whole + fraction) for whole in edges for fraction in fractions}
         low, high = sorted((Decimal(sign * first), Decimal(sign * last)))
         wholes = replace(numbers, low=low, high=high, step=Decimal(1))

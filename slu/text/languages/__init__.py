@@ -18,11 +18,18 @@ class Numbers(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Spoken forms that the number library lacks."""
 
     point: str = ","
-    thousands: str = "."
+    thousands: tuple[str, ...] = (".",)
     minus: tuple[str, ...] = ()
-    and_a_half: tuple[str, ...] = ()
-    half: tuple[str, ...] = ()
-    beginnings: dict[str, str] = {}  # a second way to begin a number
+    dialects: tuple[str, ...] = ()  # languages of that library whose words count too
+    variants: tuple[tuple[str, str], ...] = ()  # (pattern, replacement) that gives another form
+    fractions: dict[str, tuple[str, ...]] = {}  # by their value: "three quarters"
+    and_fractions: dict[str, tuple[str, ...]] = {}  # the same, after a whole number
+    scales: dict[str, int] = {}  # words that multiply: "dozen"
+    amounts: dict[str, int] = {}  # phrases that are one number: "half a dozen"
+    pairs: bool = False  # hundreds may be left unsaid: "three fifty"
+    zero: tuple[str, ...] = ()  # among digits
+    repeats: dict[str, int] = {}  # "double"
+    letters: dict[str, tuple[str, ...]] = {}  # their names
     ordinal_endings: tuple[tuple[str, str], ...] = (("", "."),)  # (pattern of digits, ending)
 
 
@@ -68,7 +75,7 @@ def language(code: str) -> Language:
     if base.isalpha() and path.is_file():
         return msgspec.toml.decode(path.read_bytes(), type=Language)
     if base in ("zh", "yue", "ja", "ko", "th", "he", "hi", "ms", "sw", "ta", "ar", "ne", "ga"):
-        return Language(Numbers(".", ","))
+        return Language(Numbers(".", (",",)))
     return Language()
 
 
