@@ -173,9 +173,13 @@ class Matcher:
         if self.has_text(tape):
             skipped = free_text.widen(tape, self.symbols, text, skipped)
 
-        extras, ambiguities = Extras(iter(filled), []), list[Ambiguity]()
-        compute = functools.partial(_computed, labels, skipped, context, ambiguities)
-        frames = build_frames(tape, self.symbols, text, compute, extras)
+        halves: list[Any] = []
+        for _ in range(2):  # "at 7 tonight" gives the time before the date that decides it
+            extras, ambiguities = Extras(iter(filled), []), list[Ambiguity]()
+            compute = functools.partial(_computed, labels, skipped, (context, ambiguities, halves))
+            frames = build_frames(tape, self.symbols, text, compute, extras)
+            if not (halves and ambiguities):
+                break
         return frames, extras.units, skipped, ambiguities
 
     def result(
@@ -208,8 +212,7 @@ class Matcher:
 def _computed(
     labels: np.ndarray,
     skipped: Sequence[Span],
-    context: Context,
-    ambiguities: list[Ambiguity],
+    shared: tuple[Context, list[Ambiguity], list[Any]],
     text: str,
     symbol: Symbol,
     inside: list[Any],
@@ -222,9 +225,7 @@ def _computed(
         return free_text.value(symbol.value, text, start, end, skipped)
     if symbol.name == free_text.AS_SAID:
         return free_text.as_said(text, start, end, skipped)
-    return COMPUTE[symbol.name](
-        inside, Phrase(text, start, end, symbol.value, context, ambiguities)
-    )
+    return COMPUTE[symbol.name](inside, Phrase(text, start, end, symbol.value, *shared))
 
 
 def split(rows: Rows) -> Iterator[tuple[Rows, Rows]]:

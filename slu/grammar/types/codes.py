@@ -108,6 +108,8 @@ def _spoken(inside: list[Any], phrase: Phrase) -> Scalar:
 
 def _run(_: list[Any], phrase: Phrase) -> Scalar:
     """From the text, since the machine passes over zeros that lead a number."""
+    if phrase.stops_in_numeral():
+        raise UnmetError("a code has all the digits of its numeral", "no_match")
     if _WORD.fullmatch(phrase.words) and not _touches(phrase, str.isdigit):
         raise UnmetError(f'"{phrase.words}" is a word, and no part of a code', "no_match")
     plain = unicodedata.normalize("NFKD", phrase.words)

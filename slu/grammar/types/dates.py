@@ -11,7 +11,7 @@ from slu.grammar.conditions import UnmetError
 from slu.grammar.types.parts import Phrase, total
 
 _SPANS = ("years", "months", "weeks", "days")
-SLOTS = ("year", "month", "day", "name", "weekday", "nth", "numeric", "ago", *_SPANS)
+SLOTS = ("year", "month", "day", "name", "weekday", "nth", "numeric", "half", "ago", *_SPANS)
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAYS = {
@@ -126,23 +126,25 @@ def _either_way(
     raise UnmetError(f'"{phrase.words}" may be {" or ".join(values)}', "ambiguous", ambiguity)
 
 
-def _is_as_written(frame: Frame, words: str, parts: set[int]) -> bool:
+def _is_as_written(frame: Frame, phrase: Phrase, parts: tuple[int, ...]) -> bool:
     """The machine takes a space for any mark, and "20.10" for "20.1"."""
-    if frame.get("numeric") and not _SEPARATED.search(words):
+    if frame.get("numeric") and not _SEPARATED.search(phrase.words):
         return False
-    is_numeric = frame.get("numeric") or not any(map(str.isalpha, words))
-    return not is_numeric or parts <= {int(x) % 100 for x in re.findall(r"\d+", words)}
+    last = re.search(r"\d[.,]([1-9]0)$", phrase.words)
+    written = re.findall(r"\d+", phrase.words).count(last[1]) if last else 0
+    return not phrase.stops_in_numeral() and (not last or parts.count(int(last[1])) >= written)
 
 
 def date(frame: Frame, phrase: Phrase) -> Scalar:
     today, names = _today(phrase), sorted(map(str, frame.all("name")), key=_WEEKDAYS.__contains__)
     year, month, day = (int(total(frame, part)) for part in ("year", "month", "day"))
-    if not _is_as_written(frame, phrase.words, {year % 100, month, day} - {0}):
+    if not _is_as_written(frame, phrase, (year, month, day)):
         raise UnmetError("these numbers are no date", "no_match")
     if frame.all("year") and year < 100:
         year += 2000 if year < _CENTURY else 1900
     month *= 1 <= month <= 12
     year *= bool(month)
+    phrase.halves.extend(frame.all("half"))
     try:
         if names:
             return _named(names, today, phrase) if today else " ".join(names)

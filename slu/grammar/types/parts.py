@@ -1,9 +1,12 @@
 """What the built-in types work their values out from."""
 
+import re
 from typing import Any, NamedTuple
 
 from slu.frames.frame import Ambiguity, Context, Frame, Scalar
 from slu.grammar.conditions import UnmetError
+
+_GOES_ON = re.compile(r"[.,]?0")
 
 
 class Phrase(NamedTuple):
@@ -15,10 +18,15 @@ class Phrase(NamedTuple):
     setting: Any  # what the type was compiled with
     context: Context
     ambiguities: list[Ambiguity]  # of the whole reading
+    halves: list[Any]  # the parts of the day that its dates name: "tonight"
 
     @property
     def words(self) -> str:
         return self.text[self.start : self.end]
+
+    def stops_in_numeral(self) -> bool:
+        """The machine passes over zeros that end a fraction, which only a number can spare."""
+        return self.words[-1:].isdigit() and bool(_GOES_ON.match(self.text, self.end))
 
     def one_of(self, *values: Scalar) -> Scalar:
         """The first value, with a note that the others are possible."""

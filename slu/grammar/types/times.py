@@ -18,6 +18,8 @@ def _clock(minutes: int) -> str:
 
 def time(frame: Frame, phrase: Phrase) -> Scalar:
     hour, half = int(total(frame, "hour")), frame.get("half")
+    if half is None and len(set(phrase.halves)) == 1:
+        half = phrase.halves[0]
     offset = int(total(frame, "minute") - total(frame, "before"))
     minutes = 60 * hour + offset
     if not 1 <= hour <= 12:

@@ -45,7 +45,7 @@ PHRASES = {
     ("es", "<number 0..999>"): {"veinte y cinco": 25, "treintaidos": 32, "media docena": 6},
     ("en", "<digits 4>"): {
         "0392": "0392", "00392": None, "nineteen eighty four": "1984", "double oh 4 2": "0042",
-        "one forty seven": None, "20.00": "2000", "12345": None,
+        "one forty seven": None, "20.00": "2000", "123.40": None, "12345": None,
     },
     ("fr", "<digits 4>"): {"soixante-dix douze": "7012", "zéro six quatre-vingt-un": "0681"},
     ("en", "<code 5..6>"): {"TEN4X2": "TEN4X2", "cancel": None, "bee double you 1 2 zulu": "BW12Z", "kx-47b": "KX47B"},
@@ -100,6 +100,14 @@ def test_a_result_shows_what_else_a_value_could_be():
     assert british.frames[0].get("v") == british.ambiguities[0].values[0] == "2028-05-04"
     repaired = trained("$start = @wake( wake me at ^at(<time>) );").parse("uh wake me at six")
     assert repaired.ambiguities == [Ambiguity((14, 17), ["06:00", "18:00"])]
+
+
+def test_a_date_can_decide_the_time():
+    model = exact("$start = @book( ^day(<date>) & at ^at(<time>) );")
+    for text in ("tonight at 7", "at 7 this evening"):
+        result = model.parse(text, NOW)
+        assert (result.frames[0].get("day"), result.frames[0].get("at")) == ("2027-03-03", "19:00")
+        assert not result.ambiguities
 
 
 def test_full_forms_win_and_only_digits_split():

@@ -69,6 +69,20 @@ def test_other_languages_with_a_pack_or_without(code, pattern, understood, refus
     assert [x for x in (*understood, *refused) if read(model, x)] == understood
 
 
+@pytest.mark.parametrize(
+    ("code", "names", "said", "expected"),
+    [
+        ("en", ["Christina"], "christian", None), ("en", ["Tina"], "dina", None), ("en", ["R&B"], "r and b", "R&B"),
+        ("en", ["U2"], "u two", "U2"), ("en", ["Karl", "Carl"], "kharl", None), ("en", ["studio 6"], "studio sixty six", None),
+        ("de", ["Julia"], "Julian", None), ("de", ["Küche"], "Küchen", "Küche"),
+    ],
+)  # fmt: skip
+def test_a_name_is_read_as_it_is_said_and_never_as_another(code, names, said, expected):
+    model = trained(f"language {code}; $start = @x( zap ^who(<list who>) );")
+    frames = model.with_lists({"who": names}).parse(f"zap {said}").frames
+    assert (frames[0].get("who") if frames else None) == expected
+
+
 @pytest.mark.parametrize("code", CODES)
 def test_a_pack_never_reads_an_action_as_its_opposite(code):
     pack, thesaurus = languages.language(code), Thesaurus(lexemes_of(code, ()))
