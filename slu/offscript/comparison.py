@@ -12,12 +12,12 @@ from slu.learning import signals as learned
 from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import CARRIER, EXTRA, Account, Witnessed
 from slu.offscript.assumptions import assumed_charges
-from slu.offscript.edits import EditKind
 from slu.offscript.harmless import with_excuses
 from slu.offscript.lattice import InputLattice
 from slu.offscript.pair import Pair, pair_of
 from slu.offscript.reading import Charge, Reading
 from slu.offscript.roles import role_charges
+from slu.offscript.vocabulary import EditKind
 from slu.offscript.weighing import novelties
 from slu.offscript.witness import Guide, Witness, said_frames, said_span
 from slu.text.normalization import encode

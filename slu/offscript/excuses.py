@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from slu.frames.tape import Kind
 from slu.offscript import lexicon
-from slu.offscript.edits import Vocabulary
 from slu.offscript.script import Script
 from slu.offscript.sentence import Sentence
+from slu.offscript.vocabulary import Vocabulary
 from slu.text.words import spaced_keys
 
 

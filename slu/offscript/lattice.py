@@ -20,7 +20,7 @@ from slu.grammar.matcher import Matcher
 from slu.offscript import accounting, lexicon, signals
 from slu.offscript.accounting import Account, Usage, Witnessed
 from slu.offscript.assumable import assumable
-from slu.offscript.edits import Edit, EditKind, Vocabulary, lattice_edits
+from slu.offscript.edits import Edit, edits_of, lattice_edits
 from slu.offscript.excuses import Excused, Excuses
 from slu.offscript.lexicon import Lexicon, WordLists
 from slu.offscript.mentions import Mention, find_mentions
@@ -29,6 +29,7 @@ from slu.offscript.script import Script
 from slu.offscript.search import TEXT_KEY, Assumable, Costs, Options
 from slu.offscript.sentence import sentence_of
 from slu.offscript.similarity import Similarity
+from slu.offscript.vocabulary import EditKind, Vocabulary
 from slu.offscript.walk import Output, Track
 from slu.text import tokenizer
 from slu.text.normalization import has_words
@@ -138,7 +139,7 @@ class InputLattice:
     def __init__(self, editor: Editor, text: str) -> None:
         self.editor, self.matcher = editor, editor.matcher
         self.sentence = sentence = sentence_of(text, editor.lexicon, editor.vocabulary.accented)
-        self._edits = editor.vocabulary.edits(sentence)
+        self._edits = edits_of(editor.vocabulary, sentence)
         self.keys = sentence.keys
         for at, key in enumerate(self.keys):
             if key in editor.vocabulary.listed:

@@ -15,8 +15,9 @@ from slu.grammar.lattice import Edits, lattice_of
 from slu.grammar.matcher import Matcher, Rows, split
 from slu.grammar.readings import readings
 from slu.grammar.syntax import EDIT_UNIT
-from slu.offscript.edits import Edit, EditKind, lattice_edits
+from slu.offscript.edits import Edit, lattice_edits
 from slu.offscript.sentence import Sentence
+from slu.offscript.vocabulary import EditKind
 from slu.text.normalization import START
 
 MAX_MENTIONS = 300

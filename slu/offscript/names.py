@@ -25,12 +25,19 @@ def lemma(word: str, language: str) -> str | None:
     return None
 
 
+@functools.lru_cache(20_000)
 def _sound(key: str) -> tuple[object, ...]:
     """Metaphone, with what it passes over and names do not: John and Joan, Tina and Dina."""
     import jellyfish
 
     vowels = re.findall("[aeiou]+", key[0] + key[1:].replace("y", "i"))
-    return jellyfish.metaphone(key), key[0] == "v", *vowels, *sorted(set(key) & set("dgz"))
+    return (
+        jellyfish.metaphone(key),
+        key[0] == "v",
+        "sh" in key,
+        *vowels,
+        *sorted(set(key) & set("dgz")),
+    )
 
 
 class Names:

@@ -12,10 +12,10 @@ from slu.frames.frame import Frame
 from slu.frames.tape import Kind
 from slu.offscript import lexicon, signals
 from slu.offscript.accounting import EXTRA
-from slu.offscript.edits import EditKind
 from slu.offscript.lattice import InputLattice
 from slu.offscript.reading import Charge
 from slu.offscript.thesaurus import Part
+from slu.offscript.vocabulary import EditKind
 from slu.offscript.witness import Link, Witness
 from slu.text.words import folded
 
