@@ -38,7 +38,7 @@ def most_useful(model: Model, logged: list[Record], done: list[Record]) -> list[
     )
     scored = [
         (
-            counts[_key(record)] * (0.2 + math.sqrt(result.confidence * (1 - result.confidence))),
+            counts[_key(record)] * (1 + math.sqrt(result.confidence * (1 - result.confidence))),
             record,
             result,
         )

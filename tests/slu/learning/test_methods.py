@@ -154,7 +154,9 @@ def test_the_papers_variants_on_the_railway_domain(units, smoothing):
         example("railway"), method="two-level", units=units, tags=TAGS, smoothing=smoothing
     )
     shown = slu.explain(model, "para Barcelona me podría decir los horarios de trenes")
-    assert str(shown.best.frames[0]) == 'DEPARTURE-TIME(DESTINATION-CITY="Barcelona")'
+    assert str(shown.best.frames[0]).endswith('(DESTINATION-CITY="Barcelona")')
+    # By their tags alone, "los horarios" and "los precios" are the same.
+    assert units == "pos" or shown.best.frames[0].type == "DEPARTURE-TIME"
     assert shown.steps[0].span[0] == 0
     assert units == "pos" or [x.unit for x in shown.steps] == [
         "destination_marker",

@@ -10,9 +10,18 @@ def test_the_fit_recovers_known_weights_and_leaves_the_rest():
     chance, wanted = np.random.default_rng(0), np.ones(signals.COUNT)
     wanted[FREE], seen = (1, 2, 3, 1.5), np.zeros((8000, signals.COUNT))
     seen[:, FREE] = chance.random((8000, 4)) * 2
-    right = chance.random(8000) < [scorer.confidence(row, wanted) for row in seen]
+    choice, cost = (part.sum(axis=1) for part in np.hsplit(seen * wanted, [signals.DEPARTURES]))
+    right = chance.random(8000) < 1 / (1 + np.exp(-choice)) / (1 + np.exp(cost - scorer.START))
     prior, least = np.ones(signals.COUNT), np.zeros(signals.COUNT)
     assert scorer.fit(seen, right, prior, prior / 10, least) == pytest.approx(wanted, abs=0.4)
+
+
+def test_the_tail_of_the_confidence_falls_and_never_reaches_the_threshold():
+    weights, own = scorer.as_vector(scorer.shipped_weights()), np.zeros((4, signals.COUNT))
+    own[:, signals.SEARCHED] = 10
+    own[range(4), [signals.UNKNOWN_LAST, signals.UNKNOWN_LAST, signals.PROTECTED, signals.NEGATION]] = 1, 4, 1, 1  # fmt: skip
+    one, four, protected, negated = (scorer.confidence(row, weights) for row in own)
+    assert 0.5 > one > four > protected > negated == 0
 
 
 def test_right_readings_do_not_lower_a_weight_below_its_least():
