@@ -235,6 +235,10 @@ class Compiler:
                 symbol.kind is Kind.OVERRIDE and not self.traits(inside).meaningful
             ):  # with nothing to override, the value can wait until its words are known
                 return parts[0] + chain([self._label(replace(symbol, kind=Kind.VALUE))])
+            case syntax.Bracket(Symbol(kind=Kind.COMPUTED, name=name)) if (
+                name == DIGIT and not inline
+            ):
+                return parts[0]  # only a row of digits needs its check
             case syntax.Bracket(symbol):
                 return chain([self._label(symbol)]) + parts[0] + chain([alphabet.SYMBOL + CLOSE])
         return self._series(parts)

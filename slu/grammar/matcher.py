@@ -174,7 +174,7 @@ class Matcher:
             skipped = free_text.widen(tape, self.symbols, text, skipped)
 
         halves: list[Any] = []
-        for _ in range(2):  # "at 7 tonight" gives the time before the date that decides it
+        for _ in (0, 1):  # "at 7 tonight" gives the time before the date that decides it
             extras, ambiguities = Extras(iter(filled), []), list[Ambiguity]()
             compute = functools.partial(_computed, labels, skipped, (context, ambiguities, halves))
             frames = build_frames(tape, self.symbols, text, compute, extras)

@@ -105,7 +105,7 @@ def refused(reading: Reading, weights: np.ndarray, contents: Sequence[Content]) 
     )
     is_near = wording_odds(reading.signals, weights) + rival > START / 3
     if own.problem and (is_near or not charge):
-        result.problem = own.problem
+        result.problem, result.ambiguities = own.problem, own.ambiguities
     elif is_near and reading.rival and rival > START / 3:
         result.reason = f"it could also mean {show_frames(reading.rival.result.frames)}"
         result.problem = Problem("ambiguous")

@@ -104,20 +104,26 @@ def witnesses(
         options = options._replace(wanted=wanted, drop_costs=drop_costs)
         costs = costs._replace(bound=_GUIDED_BOUND)
     failed, symbols = dict[str, bool](), matcher.symbols
-    # The search cannot see conditions, so it goes further if they rule out the nearest.
-    for own in (costs, costs._replace(margin=costs.bound, harmless=0.0)):
-        rows = nearest_sentences(matcher.network, output, options, editor.assumable[1], own)
+    # The search cannot see conditions or values, so it goes further if they rule out the nearest.
+    for _ in range(2):
+        rows = nearest_sentences(matcher.network, output, options, editor.assumable[1], costs)
         for _, group in itertools.groupby(rows.tolist(), lambda row: row[0]):
             steps = list(group)
             if not any(first < after for _, first, after, _ in steps):
                 continue
             text, links = _spelled(lattice, steps)
-            found, why = matcher.ranked(text, context, 1) if text not in failed else ([], None)
+            if text in failed:
+                continue
+            found, why = matcher.ranked(text, context, 1)
+            failed[text] = not found
             for result, tape in found or ([(why, [])] if why else []):
-                failed[text] = bool(result.problem and result.problem.kind == "context")
                 yield Witness(text, links, result, [(symbols[x], a, b, c) for x, a, b, c in tape])
         if not next(iter(failed.values()), False):
             return
+        # A filler can now only be dropped, as a code may have read it as letters.
+        nowhere = np.where(options.is_filler, len(editor.names) + 1, options.wanted)
+        options = options._replace(wanted=nowhere)
+        costs = costs._replace(margin=costs.bound, harmless=0.0)
 
 
 def said_span(lattice: InputLattice, witness: Witness, span: Span) -> Span | None:

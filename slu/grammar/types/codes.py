@@ -29,7 +29,7 @@ _NATO = (
     "november oscar papa quebec romeo sierra tango uniform victor whiskey/whisky x-ray yankee zulu"
 )
 _TOKEN_COST = 4 * syntax.NATIVE.second_spelling  # so that "forty seven" is one token
-_WORD = re.compile(r"(?=.*[aeiouy])[A-Za-z][a-z]{2,}")
+_WORD = re.compile(r"(?=.*[aeiouy]|[Hh]?m+$)[A-Za-z][a-z]+|[AEIOU][a-z]+")  # or a hum
 
 
 class Code(NamedTuple):

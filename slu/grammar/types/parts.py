@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from slu.frames.frame import Ambiguity, Context, Frame, Scalar
 from slu.grammar.conditions import UnmetError
 
-_GOES_ON = re.compile(r"[.,]?0")
+_GOES_ON = re.compile(r"[.,]?0+(?!\d)")
 
 
 class Phrase(NamedTuple):

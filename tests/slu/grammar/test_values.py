@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import VALUE_CASES, check_case, exact, grammar, trained
+from helpers import VALUE_CASES, check_case, exact, grammar, read, trained
 from msgspec.structs import replace
 
 from fst.building import pack
@@ -48,7 +48,7 @@ PHRASES = {
         "one forty seven": None, "20.00": "2000", "123.40": None, "12345": None,
     },
     ("fr", "<digits 4>"): {"soixante-dix douze": "7012", "zéro six quatre-vingt-un": "0681"},
-    ("en", "<code 5..6>"): {"TEN4X2": "TEN4X2", "cancel": None, "bee double you 1 2 zulu": "BW12Z", "kx-47b": "KX47B"},
+    ("en", "<code 5..6>"): {"TEN4X2": "TEN4X2", "cancel": None, "uh K42": None, "Hm K42": None, "bee double you 1 2 zulu": "BW12Z", "kx-47b": "KX47B"},
     ("en", "<time>"): {
         "ten to twelve at night": "23:50", "ten to one in the afternoon": "12:50", "1830": "18:30",
         "twelve thirty in the morning": "00:30", "tonight at 8": "20:00", "7ish": "07:00", "1875": None,
@@ -108,6 +108,11 @@ def test_a_date_can_decide_the_time():
         result = model.parse(text, NOW)
         assert (result.frames[0].get("day"), result.frames[0].get("at")) == ("2027-03-03", "19:00")
         assert not result.ambiguities
+
+
+def test_a_filler_is_no_part_of_a_code():
+    model = trained("$start = @find( find ^c(<code 4..6>) );")
+    assert [read(model, x) for x in ("find uh K42X", "um find K42X", "find uh K42")] == ['find(c="K42X")'] * 2 + [""]  # fmt: skip
 
 
 def test_full_forms_win_and_only_digits_split():
