@@ -36,7 +36,7 @@ def slot_contents(
     for index, ((name, _), (body, types)) in enumerate(found.items()):
         has_text = any(isinstance(item, syntax.FreeText) for item in grammar.walk(body))
         contents.append(Content(name, sorted(types), has_text, _expected(grammar, body)))
-        if not has_text:
+        if not (has_text or "<code" in contents[-1].expects):  # those are found in any word
             slot = syntax.Bracket(Symbol(Kind.SLOT, name), body)
             options.append(syntax.Bracket(Symbol(Kind.FRAME, str(index)), slot))
     return contents, syntax.Choice(options)

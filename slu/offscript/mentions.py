@@ -83,10 +83,7 @@ def find_mentions(matcher: Matcher, sentence: Sentence, edits: Sequence[Edit]) -
                 first, after = (first, low) if low else (high, after)
         if first < after:
             content = grammar.contents[int(matcher.symbols[tape[-1][0]].name)]
-            mention = Mention(first, after, content, made, tape, labels)
-            is_code = "<code" in content.expects or "<digits" in content.expects
-            if not is_code or mention.value(matcher, sentence.text, {}) is not None:
-                mentions.append(mention)  # the machine of a code reads any word as letters
+            mentions.append(Mention(first, after, content, made, tape, labels))
     return mentions
 
 
