@@ -9,7 +9,7 @@ TIME_SLOTS = ("hour", "minute", "before", "half")
 _HALF_DAY = 720  # minutes
 # Each part of the day holds the twelve hours from this one. "Ten to twelve in the morning" is in
 # the morning, but "am" and "pm" go with the hour that is named.
-_PARTS = {"morning": 0, "noon": 6, "afternoon": 11, "evening": 13}
+_PARTS = {"morning": 0, "noon": 9, "afternoon": 11, "evening": 13}
 
 
 def _clock(minutes: int) -> str:

@@ -144,6 +144,9 @@ def test_every_generated_phrase_reads_back_as_its_value(code, pattern):
         text = "".join(map(chr, codes[:-1]))
         with contextlib.suppress(UnmetError):
             meant = matcher.result(text, next(split(rows.tolist()))[1], path, (), NOW).frames
-            assert meaning(own.model.parse(text, NOW).frames) == meaning(meant), text
+            # In "una hora y medio minuto y medio", the first half may go with either unit.
+            result = own.model.parse(text, NOW, n_best=9 if "y medi" in text else 1)
+            readings = [result, *(result.alternatives or ())]
+            assert meaning(meant) in [meaning(x.frames) for x in readings], text
             checked += 1
     assert checked > 60
